@@ -46,7 +46,7 @@ def fit_group(
 
     choices = group.choices
     draws, diagnosis = sample(choices, "")
-    scores = pointwise.score(spec, choices, draws, diagnosis.efficiency)
+    scores = pointwise.score(spec, choices, draws, diagnosis.efficiency, jobs)
     columns = {name: getattr(scores, name) for name in ("within_sample", "elpd_loo", "pareto_k")}
     sound, advice = not diagnosis.problems, diagnosis.advice
     if settings.holdout:

@@ -1,33 +1,32 @@
 """Each trial's log-likelihood under each draw, and the predictive scores made from it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
-from fitting.bayes import versions
 from fitting.bayes.draws import Draws
+from fitting.bayes.psis import leave_one_out, log_sum_exp
 from fitting.bayes.scales import kernel_inputs
 from fitting.choices import Choices
 from models.spec import ModelSpec
 
-_FLAT = 1e-9
+_MOST_THREADS = 4  # each holds a subject's every trial, level and draw
 
 
-def _log_sum_exp(terms: np.ndarray, axis: int) -> np.ndarray:
-    """Several times as fast as SciPy's, and this is most of the time that scoring takes."""
-    largest = terms.max(axis=axis, keepdims=True)
-    return np.log(np.exp(terms - largest).sum(axis=axis)) + largest.squeeze(axis)
-
-
-def _by_level(spec: ModelSpec, choices: Choices, draws: Draws) -> Iterator[np.ndarray]:
-    """For each subject, [level, draw, played trial]."""
+def _by_level(spec: ModelSpec, choices: Choices, draws: Draws) -> Callable[[int], np.ndarray]:
+    """From a subject to its log-likelihoods [level, draw, played trial]."""
     free, played = spec.free(), choices.played
     kernels = [spec.kernels(level).pointwise for level in spec.levels()]
-    for subject in range(len(choices)):
+
+    def of(subject: int) -> np.ndarray:
         rows = slice(*choices.starts[subject : subject + 2])
         inputs = kernel_inputs(spec, free, np.concatenate(draws.subjects[:, :, subject]))
-        yield np.stack([k.run(inputs, choices.codes[rows])[1][:, played[rows], 0] for k in kernels])
+        codes = choices.codes[rows]
+        return np.stack([kernel.run(inputs, codes)[1][:, played[rows], 0] for kernel in kernels])
+
+    return of
 
 
 def _log_weights(draws: Draws) -> np.ndarray:
@@ -41,25 +40,10 @@ def sum_out_levels(by_level: np.ndarray, log_weights: np.ndarray) -> tuple[np.nd
     summed-out log-likelihood of all the trials, less that of all the others.
     """
     joint = log_weights + by_level.sum(axis=2)
-    posterior = joint - _log_sum_exp(joint, 0)
+    posterior = joint - log_sum_exp(joint, 0)
     if len(by_level) == 1:
         return by_level[0], posterior
-    return -_log_sum_exp(posterior[:, :, None] - by_level, 0), posterior
-
-
-def leave_one_out(terms: np.ndarray, efficiency: float) -> tuple[np.ndarray, np.ndarray]:
-    """Each trial's PSIS-LOO score and Pareto k, from [trial, draw].
-
-    Where the largest weights are all equal, as on a block's first trial, there is no tail to fit
-    and none to fear: plain weights serve, and k is NaN.
-    """
-    n_draws = terms.shape[1]
-    tail = min(n_draws - 1, int(min(n_draws / 5, 3 * np.sqrt(n_draws / efficiency))) // 2)
-    has_tail = np.partition(terms, tail, axis=1)[:, tail] - terms.min(axis=1) > _FLAT
-    weights, k = -terms, np.full(len(terms), np.nan)
-    if has_tail.any():
-        weights[has_tail], k[has_tail] = versions.smoothed_weights(terms[has_tail], efficiency)
-    return _log_sum_exp(weights + terms, 1) - _log_sum_exp(weights, 1), k
+    return -log_sum_exp(posterior[:, :, None] - by_level, 0), posterior
 
 
 @dataclass(frozen=True)
@@ -73,19 +57,26 @@ class Scores:
     pareto_k: np.ndarray
 
 
-def score(spec: ModelSpec, choices: Choices, draws: Draws, efficiency: float) -> Scores:
+def score(
+    spec: ModelSpec, choices: Choices, draws: Draws, efficiency: float, jobs: int = 1
+) -> Scores:
     shape, log_weights = draws.means.shape[:2], _log_weights(draws)
     ends = np.cumsum(choices.n_played)
     stored = np.empty((*shape, ends[-1]), dtype=np.float32)
     levels = np.empty((*shape, len(choices), len(log_weights)))
     within, elpd, k = np.empty((3, ends[-1]))
-    for subject, by_level in enumerate(_by_level(spec, choices, draws)):
-        terms, posterior = sum_out_levels(by_level, log_weights)
+    by_level = _by_level(spec, choices, draws)
+
+    def score_subject(subject: int) -> None:
+        terms, posterior = sum_out_levels(by_level(subject), log_weights)
         own = slice(ends[subject] - terms.shape[1], ends[subject])
         stored[:, :, own] = terms.reshape(*shape, -1)
         levels[:, :, subject] = np.exp(posterior.T).reshape(*shape, -1)
-        within[own] = _log_sum_exp(terms, 0) - np.log(len(terms))
+        within[own] = log_sum_exp(terms, 0) - np.log(len(terms))
         elpd[own], k[own] = leave_one_out(np.ascontiguousarray(terms.T), efficiency)
+
+    with ThreadPoolExecutor(min(jobs, _MOST_THREADS)) as pool:
+        list(pool.map(score_subject, range(len(choices))))
     return Scores(stored, levels, within, elpd, k)
 
 
@@ -106,8 +97,9 @@ def held_out(spec: ModelSpec, choices: Choices, draws: Draws, n_early: np.ndarra
     The model's state follows every trial, but its parameters and level know the early ones alone.
     """
     log_weights, scores = _log_weights(draws), []
-    for n, by_level in zip(n_early, _by_level(spec, choices, draws), strict=True):
+    subjects = map(_by_level(spec, choices, draws), range(len(choices)))
+    for n, by_level in zip(n_early, subjects, strict=True):
         joint = log_weights + by_level[:, :, :n].sum(axis=2)
-        late = _log_sum_exp((joint - _log_sum_exp(joint, 0))[:, :, None] + by_level[:, :, n:], 0)
-        scores += [np.full(n, np.nan), _log_sum_exp(late, 0) - np.log(len(late))]
+        late = log_sum_exp((joint - log_sum_exp(joint, 0))[:, :, None] + by_level[:, :, n:], 0)
+        scores += [np.full(n, np.nan), log_sum_exp(late, 0) - np.log(len(late))]
     return np.concatenate(scores)

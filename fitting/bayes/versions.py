@@ -38,18 +38,3 @@ def mixing(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         found = az.rhat(data), az.ess(data), az.ess(data, method="tail", prob=(0.05, 0.95))
     r_hat, bulk, tail = (np.asarray(each["x"]) for each in found)
     return r_hat, bulk, tail
-
-
-def smoothed_weights(
-    log_likelihood: np.ndarray, efficiency: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Pareto-smoothed log weights that leave each trial out, and Pareto k, from [trial, draw]."""
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")  # we report high k ourselves
-        if _ARVIZ_0:
-            weights, k = az.psislw(-log_likelihood, efficiency)
-        else:
-            from arviz_stats.base import array_stats
-
-            weights, k = array_stats.psislw(log_likelihood, r_eff=efficiency, axis=-1)
-    return np.asarray(weights), np.asarray(k)

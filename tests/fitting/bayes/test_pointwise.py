@@ -3,7 +3,6 @@ from itertools import product
 import numpy as np
 import pytest
 from scipy.special import logsumexp
-from scipy.stats import beta, binom
 
 from fitting.bayes import pointwise
 from fitting.bayes.draws import Draws
@@ -33,7 +32,7 @@ def case():
 
 def test_a_trials_term_is_all_trials_less_the_others_by_enumeration(case):
     model, choices, draws, chances = case
-    scores = pointwise.score(model, choices, draws, 1.0)
+    scores = pointwise.score(model, choices, draws, 1.0, jobs=2)
     for subject, draw, trial in product(range(2), range(N_DRAWS), range(8)):
         weights, own = draws.level_weights[0, draw], chances[subject, draw]
         joint = weights * own.prod(axis=1)
@@ -53,26 +52,6 @@ def test_late_trials_are_predicted_by_levels_that_know_the_early_ones_alone(case
     expected = np.log((levels[..., None] * chances[..., 6:]).sum(axis=2).mean(axis=1))
     assert np.isnan(found[:, :6]).all()
     assert found[:, 6:] == pytest.approx(expected)
-
-
-def test_loo_matches_the_exact_answer_for_a_coin():
-    """With a flat prior, a toss left out of n is predicted by Laplace's rule on the others."""
-    tosses = np.array([1] * 7 + [0] * 3)
-    draws = beta(8, 4).rvs(20_000, random_state=0)
-    elpd, k = pointwise.leave_one_out(binom.logpmf(tosses[:, None], 1, draws), 1.0)
-    assert elpd == pytest.approx(np.log(np.where(tosses, 7, 3) / 11), abs=0.01)
-    assert (k < 0.7).all()
-
-
-def test_a_trial_that_all_draws_agree_on_is_scored_exactly():
-    elpd, k = pointwise.leave_one_out(np.full((1, 500), np.log(1 / 3)), 1.0)
-    assert elpd[0] == pytest.approx(np.log(1 / 3), abs=1e-12)
-    assert np.isnan(k[0])
-
-
-def test_heavy_tailed_weights_get_a_high_k():
-    terms = -np.random.default_rng(0).exponential(1.2, (1, 4000))  # Pareto weights with k = 1.2
-    assert pointwise.leave_one_out(terms, 1.0)[1][0] == pytest.approx(1.2, abs=0.3)
 
 
 def test_stacking_finds_the_best_mixture():
