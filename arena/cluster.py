@@ -17,8 +17,8 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 import arena
-from arena.inference.folders import write_bytes
 from arena.inference.progress import progress_bar
+from arena.saving import write_bytes
 from models.errors import ArenaWarning, InputError, RunError, warn
 
 _RESUME = "Run the same command again to resume."

@@ -1,7 +1,6 @@
 """Recorded people as players. A recording makes the same moves whatever the other side does."""
 
 import hashlib
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -11,7 +10,7 @@ import pandas as pd
 from arena.data import load
 from arena.engine import Block, Move, Player, Round, View
 from arena.games import Game
-from models.errors import ArenaWarning, InputError
+from models.errors import InputError, warn
 
 PREFIX = "replay:"
 
@@ -76,11 +75,9 @@ class Replay:
         self.path = path
         self._people = list(recordings(load(path, game).trials, game))
         self._ids_repeat = len({person.subject for person in self._people}) < len(self._people)
-        warnings.warn(
+        warn(
             f"{path} is a recording, and cannot react: its moves answered another player. "
-            "Scores against it do not show how these people or their opponents would have done.",
-            ArenaWarning,
-            stacklevel=2,
+            "Scores against it do not show how these people or their opponents would have done."
         )
 
     def __len__(self) -> int:

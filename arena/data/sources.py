@@ -172,6 +172,8 @@ def _typed(sheet: Sheet) -> pd.DataFrame:
             columns[name] = column.array
             continue
         columns[name], wrong = as_numbers(column)
+        if name == "rt_ms":
+            _refuse_thousands(sheet, column, columns[name])
         if wrong.any():
             at = int(wrong.argmax())
             raise InputError(
@@ -186,3 +188,17 @@ def _typed(sheet: Sheet) -> pd.DataFrame:
         columns[f"\0block{number}"] = column.array
     columns |= {name: column.array for name, column in sheet.extras().items()}
     return pd.DataFrame(columns, index=sheet.cells.index, copy=False)
+
+
+def _refuse_thousands(sheet: Sheet, column: pd.Series, milliseconds: np.ndarray) -> None:
+    """Among whole numbers under 1,000, a spreadsheet's "1,250" would be read as 1.25."""
+    fractional = milliseconds % 1 > 0
+    if pd.api.types.is_numeric_dtype(column) or not fractional.any():
+        return
+    grouped = as_text(column[fractional]).str.fullmatch(r"[1-9][0-9]?[.,][0-9]{3}")
+    if grouped.all() and np.nanmax(milliseconds) < 1000:
+        raise InputError(
+            f"{sheet.name}, row {grouped.index[0]}: {column.name} is "
+            f"{shown(column[fractional].iloc[0])}, which may have a thousands separator. Save the "
+            "numbers without one, or give --column rt=NAME if they are seconds."
+        )

@@ -1,8 +1,8 @@
 """Writing any table, and reading it back as it was."""
 
+import json
 import os
 import re
-import uuid
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ import pandas as pd
 from arena.data.cells import as_found, cell_text, column_key
 from arena.data.files import read_cells
 from arena.data.formulas import escape
+from arena.saving import draft_of
 from models.errors import InputError
 
 WRITABLE = (".csv", ".tsv", ".parquet", ".xlsx", ".jsonl")
@@ -38,10 +39,8 @@ def check_writable(path: str | Path) -> Path:
 def write_table(frame: pd.DataFrame, path: str | Path) -> None:
     """Write in the format that the suffix names. The file appears whole or not at all."""
     path = check_writable(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
     suffix = path.suffix.lower()
-    try:
+    with draft_of(path) as draft:
         if suffix == ".parquet":
             _with_text_columns(frame).to_parquet(draft, index=False)
         elif suffix == ".xlsx":
@@ -51,9 +50,6 @@ def write_table(frame: pd.DataFrame, path: str | Path) -> None:
         else:
             text = csv_text(frame, "\t" if suffix == ".tsv" else ",")
             draft.write_text(text, encoding="utf-8", newline="")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def csv_text(frame: pd.DataFrame, separator: str = ",") -> str:
@@ -87,8 +83,6 @@ def _plain_rows(frame: pd.DataFrame) -> Any:
 
 
 def _write_json_lines(frame: pd.DataFrame, draft: Path) -> None:
-    import json
-
     with draft.open("w", encoding="utf-8") as file:
         for row in _plain_rows(frame):
             cells = (str(cell) if cell in (np.inf, -np.inf) else cell for cell in row)

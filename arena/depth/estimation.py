@@ -10,6 +10,7 @@ from arena.data import Actions, Columns, Data, check_writable, load, write_table
 from arena.depth.players import known_plan
 from arena.depth.summaries import STATES, adaptations, by_context, over_time
 from arena.games import Game
+from arena.inference.dataset import Dataset
 from fitting.depth_hmm import fit_depth
 from models.errors import InputError
 from opponents.depth_rules import N_LEVELS, identical_levels
@@ -57,9 +58,9 @@ def analyse(trials: pd.DataFrame, game: Game) -> Depth:
     table = trials.reindex(columns=_LABELS).assign(game=game.name)
     for name in ("group", "agent", "opponent"):
         table[name] = table[name].astype(object).fillna("").astype(str)
-    seats = _seats(trials, game)
-    own = _action_indices(trials["choice"], seats, game)
-    other = _action_indices(trials["opponent_choice"], 1 - seats, game)
+    dataset = Dataset(trials, game)
+    seats, own, other = dataset.seat_of_row, *map(dataset.moves, ("choice", "opponent_choice"))
+    _refuse_alike_levels(dataset)
     played = (own >= 0) & (other >= 0)
     if not played.any():
         raise InputError("Every trial was missed, so there is no depth to estimate.")
@@ -98,23 +99,14 @@ def analyse(trials: pd.DataFrame, game: Game) -> Depth:
     )
 
 
-def _seats(trials: pd.DataFrame, game: Game) -> np.ndarray:
-    seats = np.zeros(len(trials), dtype=int)
-    if "seat" in trials:
-        seats[trials["seat"].isin([game.seats[1]])] = 1
-    for seat in np.unique(seats):
-        if alike := identical_levels(game.payoffs(seat)):
+def _refuse_alike_levels(dataset: Dataset) -> None:
+    for seat in dataset.seats:
+        if alike := identical_levels(seat):
             raise InputError(
-                f"In {game.name}, levels {alike[0]} and {alike[1]} always choose alike, so depth "
-                "cannot be told from play. Use a game such as ring-competitive or ring-cooperative."
+                f"In {dataset.game.name}, levels {alike[0]} and {alike[1]} always choose alike, so "
+                "depth cannot be told from play. Use a game such as ring-competitive or "
+                "ring-cooperative."
             )
-    return seats
-
-
-def _action_indices(names: pd.Series, seats: np.ndarray, game: Game) -> np.ndarray:
-    """-1 stands for no move."""
-    first, second = (pd.Index(actions).get_indexer(names) for actions in game.actions)
-    return np.where(seats == 0, first, second)
 
 
 def _opponent_levels(trials: pd.DataFrame, opponents: pd.Series) -> np.ndarray:

@@ -21,6 +21,7 @@ from arena.cluster import Piece, spread
 from arena.data import write_table
 from arena.inference import folders
 from arena.inference.dataset import Dataset
+from arena.saving import write_bytes
 from fitting.bayes.settings import Sampling
 from models.errors import InputError, unknown_name, warn
 from models.spec import ModelSpec
@@ -227,7 +228,7 @@ def fit_groups(
     for (key, (_, _, plan)), content in zip(to_do.items(), made, strict=True):
         sources[key] = folder / plan["file"] if folder else content
         if folder:
-            folders.write_bytes(content, folder / plan["file"])
+            write_bytes(content, folder / plan["file"])
 
     models = {spec.label: folders.describe(spec) for spec in specs}
     fits = BayesianFits(

@@ -45,7 +45,7 @@ class Dataset:
         return distinct_seats(self.game, np.unique(self.seat_of_row).tolist())
 
     def moves(self, column: str) -> np.ndarray:
-        """`choice` or `opponent_choice` as action indices; -1 where there is none."""
+        """`choice`, `opponent_choice` or `prediction` as action indices; -1 where there is none."""
         seat = self.seat_of_row if column == "choice" else 1 - self.seat_of_row
         found, names = pd.factorize(self.trials[column])
         indices = [[*pd.Index(actions).get_indexer(names), -1] for actions in self.game.actions]

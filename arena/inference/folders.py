@@ -1,8 +1,6 @@
 """A folder of fits: what was fitted, and how, kept beside the results."""
 
 import json
-import os
-import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +13,7 @@ import arena
 from arena.data import check_writable, read_table, write_table
 from arena.games import game_definition, game_from_definition
 from arena.inference.dataset import Dataset
+from arena.saving import write_bytes
 from models import catalogue
 from models.base import Model
 from models.errors import InputError
@@ -35,19 +34,6 @@ def check_folder(out: str | Path) -> Path:
     if Path(out).is_file():
         raise InputError(f"{out} is a file; fits go into a folder.")
     return check_writable(Path(out) / FITS).parent
-
-
-def write_bytes(content: bytes, path: Path) -> None:
-    """The file appears whole or not at all."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def describe(spec: ModelSpec) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import math
 import signal
 import sys
 import threading
-import warnings
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -17,7 +16,7 @@ from arena.llm.limits import Budget, Gate
 from arena.llm.progress import Progress
 from arena.llm.settings import Limits, ModelSettings
 from arena.storage import Store
-from models.errors import ArenaWarning, InputError
+from models.errors import InputError, warn
 
 Task = tuple[Client, Callable[[], object]]
 
@@ -92,7 +91,7 @@ class Session:
             self._warned.add(message)
         if not self.dry:
             self.store.note(message)
-        warnings.warn(message, ArenaWarning, stacklevel=2)
+        warn(message)
 
     def report_refused(self, endpoint: Endpoint) -> None:
         for name in list(endpoint.refused):

@@ -12,10 +12,11 @@ import pandas as pd
 import arena
 from arena.data import write_table
 from arena.games import Game
-from arena.inference.folders import check_folder, write_bytes
+from arena.inference.folders import check_folder
 from arena.inference.point_comparison import EVIDENCE
 from arena.planning._design import Design, Names, Population, Ranges, make_design
 from arena.planning._rehearsal import criteria, rehearse
+from arena.saving import write_bytes
 from arena.stats._tables import Row, tidy
 from fitting.recovery import agreement, wins
 from models.errors import unknown_name, whole_number

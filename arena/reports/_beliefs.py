@@ -37,7 +37,7 @@ def belief_sections(results: Results) -> Iterator[Section]:
 def _section(dataset: Dataset, reference: bool, results: Results) -> Section:
     beliefs = results.sorted(named_groups(stats.level_beliefs(dataset, reference=reference)))
     final = stats.final_beliefs(beliefs)
-    at_end, by_trial = stats.belief_accuracy(beliefs), stats.belief_accuracy(beliefs, True)
+    at_end, by_trial = stats.belief_accuracy(beliefs), stats.belief_accuracy(beliefs, by_trial=True)
     figure = plots.curves(by_trial, "Belief in the true level", 1 / N_LEVELS, (0, 1))
     figure.axes[0].set_ylim(-0.02, 1.04)
     explanation = (

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import os
 import re
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ import jinja2
 from arena.data import write_table
 from arena.reports._cells import show
 from arena.reports.parts import Figure, Section, Table, Transcript
+from arena.saving import write_bytes
 
 _DPI = 300
 _SAVED_FILE = re.compile(r'<code class="file">((?:figures|tables)/[\w-]+\.(?:pdf|png|csv))</code>')
@@ -30,9 +30,7 @@ def write_page(path: Path, sections: list[Section], **context: Any) -> None:
         lstrip_blocks=True,
     )
     page = environment.get_template("page.html").render(sections=shown, **context)
-    partial = path.with_suffix(f".{os.getpid()}.partial")
-    partial.write_text(page, encoding="utf-8", errors="replace")
-    partial.replace(path)
+    write_bytes(page.encode(errors="replace"), path)
     for stale in set(_SAVED_FILE.findall(earlier)) - set(_SAVED_FILE.findall(page)):
         (path.parent / stale).unlink(missing_ok=True)
 

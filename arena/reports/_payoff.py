@@ -153,7 +153,7 @@ def _learning(sample: Sample, label: str, chance: float | None) -> list[Figure |
     trials = trials.assign(trial=middle, opponent=opponent, payoff=sample.scored.scores.payoff)
     cells = ["group", "opponent", "trial"]
     means = trials.groupby([*cells, "subject"], sort=False).payoff.mean().reset_index()
-    summary = stats.describe(means, "payoff", cells)
+    summary = stats.describe(means, "payoff", by=cells)
     points = [cell for matrix in sample.scored.game.points for row in matrix for cell in row]
     caption = (
         f"Learning curves: payoff in bins of {words.count(width, 'trial')}, averaged over blocks. "

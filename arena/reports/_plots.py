@@ -32,7 +32,7 @@ def dots(
     if quartiles:
         middle, low, high = (by_name.quantile(share).reindex(order) for share in (0.5, 0.25, 0.75))
     else:
-        summary = describe(table, value, along).set_index(along).reindex(order)
+        summary = describe(table, value, by=along).set_index(along).reindex(order)
         middle, low, high = summary["mean"], summary.ci_low, summary.ci_high
     places = pd.Index(order).get_indexer(table[along])
     # The golden ratio spreads the dots evenly, and the same way every time.

@@ -16,7 +16,7 @@ from arena.reports.parts import Section
 from arena.reports.results import Results, read_results
 from arena.stats._tables import SUBJECT
 from arena.storage import Store, is_study
-from models.errors import ArenaWarning, InputError
+from models.errors import ArenaWarning, InputError, warn
 
 # Each has a function `sections(results)`. The page follows their order.
 _SOURCES = (
@@ -76,11 +76,7 @@ def _sections(results: Results) -> Iterator[Section]:
 def _pass_on(raised: list[warnings.WarningMessage]) -> None:
     others = [item for item in raised if item.category is not ArenaWarning]
     if any("missing from font" in str(item.message) for item in others):
-        warnings.warn(
-            "The figures' font lacks some letters of your names. Set font.family in matplotlibrc.",
-            ArenaWarning,
-            stacklevel=3,
-        )
+        warn("The figures' font lacks some letters of your names. Set font.family in matplotlibrc.")
     for item in others:
         if "missing from font" not in str(item.message):
             warnings.warn_explicit(item.message, item.category, item.filename, item.lineno)

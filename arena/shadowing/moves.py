@@ -80,12 +80,7 @@ class LlmShadow:
     ) -> list[Move]:
         design = self._wording.model_dump(include={"prompt", "history"}) | self._endpoint.design()
         design |= {"seed": seed, "templates": self._templates, "game": game_definition(self._game)}
-        store.check_kind("shadow")
-        if not store.query("SELECT 1 FROM calls WHERE status != 'error' LIMIT 1"):
-            store.set(
-                "design", design
-            )  # nothing was answered, so a mistyped model can be put right
-        keep_design(store, "shadow", design)
+        keep_design(store, "shadow", design, binding=store.has_replies())
         session = Session(store, seed=seed, limits=self._limits, max_cost=max_cost)
         client = session.client(self.name, self._settings)
         store.begin("shadow", design, self._game)

@@ -83,6 +83,7 @@ def _f_test(sum_sq: float, df: float, error: float, df_error: float) -> Row:
 def repeated_anova(
     table: pd.DataFrame,
     value: str,
+    *,
     within: str = "opponent",
     by: Columns = "group",
     between: str | None = None,

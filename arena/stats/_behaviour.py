@@ -12,7 +12,7 @@ from models.errors import InputError, unknown_name
 _FACTORS = ("agent", "prompt")
 
 
-def subject_measures(data: Any, game: Any = None, by: Columns = None) -> pd.DataFrame:
+def subject_measures(data: Any, game: Any = None, *, by: Columns = None) -> pd.DataFrame:
     """Each subject's mean payoff, choice shares, switching and responses, over played trials.
 
     `by` names further columns of the trials, such as `opponent`, to give a row for each value.
@@ -52,10 +52,10 @@ def responses(data: Any, game: Any = None) -> pd.DataFrame:
                     shares.reset_index().assign(seat=seat, opponent_last=last, choice=action)
                 )
     table = pd.concat(parts, ignore_index=True)
-    return describe(table, "share", ["group", "seat", "opponent_last", "choice"])
+    return describe(table, "share", by=["group", "seat", "opponent_last", "choice"])
 
 
-def prediction_accuracy(data: Any, game: Any = None, by: Columns = None) -> pd.DataFrame:
+def prediction_accuracy(data: Any, game: Any = None, *, by: Columns = None) -> pd.DataFrame:
     """Each group's accuracy in predicting the opponent, tested against guessing.
 
     An invalid prediction counts as wrong. Groups that were not asked have no row.
@@ -69,4 +69,4 @@ def prediction_accuracy(data: Any, game: Any = None, by: Columns = None) -> pd.D
     table = subject_measures(scored, by=by)
     table = table.reindex(columns=list(dict.fromkeys([*SUBJECT, *by, "prediction_accuracy"])))
     cells = list(dict.fromkeys(["group", *by]))
-    return one_sample_tests(table, "prediction_accuracy", 1 / faced.pop(), cells)
+    return one_sample_tests(table, "prediction_accuracy", 1 / faced.pop(), by=cells)

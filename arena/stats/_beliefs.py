@@ -14,7 +14,7 @@ REFIT = "chase:kappa=3"
 N_LEVELS = 3
 
 
-def level_beliefs(data: Any, game: Any = None, reference: bool = False) -> pd.DataFrame:
+def level_beliefs(data: Any, game: Any = None, *, reference: bool = False) -> pd.DataFrame:
     """The beliefs held going into each played trial against `k0`, `k1` or `k2`.
 
     Only `kappa` 3 holds beliefs over all three levels, so they come from a refit with it fixed
@@ -53,11 +53,11 @@ def final_beliefs(beliefs: pd.DataFrame) -> pd.DataFrame:
     return last.groupby([*SUBJECT, "opponent"], sort=False).belief_true.mean().reset_index()
 
 
-def belief_accuracy(beliefs: pd.DataFrame, by_trial: bool = False) -> pd.DataFrame:
+def belief_accuracy(beliefs: pd.DataFrame, *, by_trial: bool = False) -> pd.DataFrame:
     """From `level_beliefs`: tests against 1/3 by group and opponent, at the end or by trial."""
     cells = ["group", "opponent", *(["trial"] if by_trial else [])]
     table = trial_beliefs(beliefs) if by_trial else final_beliefs(beliefs)
-    return one_sample_tests(table, "belief_true", 1 / N_LEVELS, cells)
+    return one_sample_tests(table, "belief_true", 1 / N_LEVELS, by=cells)
 
 
 def trial_beliefs(beliefs: pd.DataFrame) -> pd.DataFrame:

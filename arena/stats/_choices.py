@@ -18,7 +18,7 @@ _SPARSE = f"An expected count is under {_SMALLEST_EXPECTED}, so p is approximate
 
 
 def choice_tests(
-    data: Any, game: Any = None, of: str = "action", first: bool = False
+    data: Any, game: Any = None, *, of: str = "action", first: bool = False
 ) -> pd.DataFrame:
     """Test each group's choices for a bias towards an `action`, a `label` or a `position`.
 

@@ -27,7 +27,7 @@ _TEST = ["ci_low", "ci_high", "t", "df", "p", "p_bonferroni", "d", "d_low", "d_h
 _TAIL = (1 - CONFIDENCE) / 2
 
 
-def describe(table: pd.DataFrame, value: str, by: Columns = "group") -> pd.DataFrame:
+def describe(table: pd.DataFrame, value: str, *, by: Columns = "group") -> pd.DataFrame:
     """The mean of `value` over the subjects of each cell, with its 95% t interval."""
     by = as_list(by)
     table = observations(table, value, by)
@@ -40,6 +40,7 @@ def one_sample_tests(
     table: pd.DataFrame,
     value: str,
     chance: float,
+    *,
     by: Columns = "group",
     alternative: str = "two-sided",
 ) -> pd.DataFrame:
@@ -57,6 +58,7 @@ def one_sample_tests(
 def paired_tests(
     table: pd.DataFrame,
     value: str,
+    *,
     within: str = "opponent",
     by: Columns = "group",
     alternative: str = "two-sided",
@@ -82,7 +84,7 @@ def paired_tests(
 
 
 def welch_tests(
-    table: pd.DataFrame, value: str, baseline: str, between: str = "group", by: Columns = None
+    table: pd.DataFrame, value: str, baseline: str, *, between: str = "group", by: Columns = None
 ) -> pd.DataFrame:
     """Welch's test of each group minus `baseline`, Bonferroni-corrected within each cell of `by`.
 

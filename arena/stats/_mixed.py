@@ -43,6 +43,7 @@ class MixedModel:
 def mixed_model(
     table: pd.DataFrame,
     value: str,
+    *,
     level: str = "opponent",
     numeric: bool = False,
     baseline: str | None = None,

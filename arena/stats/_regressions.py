@@ -31,6 +31,7 @@ _HARDLY = "The parameter hardly varies, so this slope says little."
 def parameter_regressions(
     fits: pd.DataFrame,
     measures: pd.DataFrame,
+    *,
     pairs: Sequence[tuple[str, str]] | None = None,
     by: Columns = "group",
 ) -> pd.DataFrame:

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from arena.data import load
+from arena.data.coding import points_of
 from arena.games import Game
+from arena.inference.dataset import Dataset
 from arena.stats._tables import SUBJECT
 
 
@@ -33,16 +35,13 @@ def score(data: Any, game: Any = None) -> Scored:
 def score_trials(trials: pd.DataFrame, game: Game) -> Scored:
     """Score a clean trial table."""
     trials = trials.reset_index(drop=True)
-    seat = (trials.seat == game.seats[1]).to_numpy(dtype=int, na_value=0)
-    own, other = _codes(trials.choice, game, seat), _codes(trials.opponent_choice, game, 1 - seat)
+    dataset = Dataset(trials, game)
+    seat, own, other = dataset.seat_of_row, *map(dataset.moves, ("choice", "opponent_choice"))
     played = (own >= 0) & (other >= 0)
     runs = trials.groupby([*SUBJECT, "block"], sort=False, observed=True).ngroup().to_numpy()
     follows = played & np.roll(played, 1) & (np.diff(runs, prepend=-1) == 0)
 
-    size = max(map(len, game.actions))
-    points = np.full((2, size, size), np.nan)
-    for side, matrix in enumerate(game.points):
-        points[side, : len(matrix), : len(matrix[0])] = matrix
+    points = points_of(game)
     is_best = points == np.fmax.reduce(points, axis=1, keepdims=True)
     is_worst = points == np.fmin.reduce(points, axis=1, keepdims=True)
     won, lost = (np.roll(mark[seat, own, other], 1) for mark in (is_best, is_worst))
@@ -65,7 +64,7 @@ def score_trials(trials: pd.DataFrame, game: Game) -> Scored:
         "lose_shift": where(follows & lost & ~won, switched),
     }
     if (asked := _asked_to_predict(trials)).any():
-        forecast = _codes(trials.reindex(columns=["prediction"]).prediction, game, 1 - seat)
+        forecast = dataset.moves("prediction") if "prediction" in trials else np.full(len(own), -1)
         scores["prediction_accuracy"] = where(asked & played, forecast == other)
         scores["prediction_followed"] = where(
             played & (forecast >= 0), is_best[seat, own, forecast]
@@ -75,15 +74,6 @@ def score_trials(trials: pd.DataFrame, game: Game) -> Scored:
 
 def share_column(action: str) -> str:
     return "p_" + action.replace(" ", "_")
-
-
-def _codes(names: pd.Series, game: Game, seat: np.ndarray) -> np.ndarray:
-    """Each action's index among those of the row's seat, or -1."""
-    found, distinct = pd.factorize(names)
-    lookup = np.array(
-        [[*pd.Index(actions).get_indexer(list(distinct)), -1] for actions in game.actions]
-    )
-    return lookup[seat, found]
 
 
 def _asked_to_predict(trials: pd.DataFrame) -> np.ndarray:

@@ -29,9 +29,13 @@ def refuse_changes(store: Store, changes: list[str]) -> None:
         )
 
 
-def keep_design(store: Store, kind: str, design: dict[str, Any]) -> None:
-    """Store the design of a new study, or refuse one that differs from the stored design."""
+def keep_design(store: Store, kind: str, design: dict[str, Any], *, binding: bool) -> None:
+    """Store the design, or refuse one that differs from the stored design where that is binding.
+
+    A start that gathered nothing, say for a misspelt model, should not bind.
+    """
     store.check_kind(kind)
     design = json.loads(json.dumps(design))
-    refuse_changes(store, list(differences(store.get("design", design), design)))
+    if binding:
+        refuse_changes(store, list(differences(store.get("design", design), design)))
     store.set("design", design)

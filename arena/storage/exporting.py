@@ -1,12 +1,12 @@
 """`arena.export`: a study's tables as CSV or Parquet."""
 
 import json
-import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
+from arena.saving import draft_of
 from arena.storage.schema import CALL_COLUMNS
 from arena.storage.store import Store, typed_frame
 from models.errors import InputError, unknown_name
@@ -77,9 +77,8 @@ def _stream_calls(store: Store, path: Path) -> None:
 
     from arena.data.formulas import escape
 
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft, batches = path.with_name(f".{uuid.uuid4().hex}.part"), _call_batches(store)
-    try:
+    batches = _call_batches(store)
+    with draft_of(path) as draft:
         empty = next(batches)
         if path.suffix.lower() == ".parquet":
             schema = pa.Schema.from_pandas(empty, preserve_index=False)
@@ -94,6 +93,3 @@ def _stream_calls(store: Store, path: Path) -> None:
                     batch.assign(**texts).to_csv(
                         file, index=False, header=False, lineterminator="\r\n"
                     )
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

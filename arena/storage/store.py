@@ -2,7 +2,6 @@
 
 import json
 import platform
-import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -16,7 +15,7 @@ import arena
 from arena.games import Game, game_definition, game_from_definition
 from arena.storage.database import Database, NotBegun, study_file
 from arena.storage.schema import CALL_COLUMNS, TRIAL_COLUMNS
-from models.errors import ArenaWarning, InputError
+from models.errors import InputError, warn
 
 _LIBRARIES = ("litellm", "instructor", "pydantic", "numpy", "numba", "scipy", "pandas", "pymc")
 # Groups in the order in which they came, even if an early one has grown since.
@@ -203,6 +202,9 @@ class Store(Database):
     def add_call(self, call: Mapping[str, Any]) -> None:
         self.query(_ADD_CALL, [call.get(name) for name in CALL_COLUMNS])
 
+    def has_replies(self) -> bool:
+        return bool(self.query("SELECT 1 FROM calls WHERE status != 'error' LIMIT 1"))
+
     def replies_to(self, question: str) -> list[dict[str, Any]]:
         """The calls that have answered a question, well or badly, in order."""
         sql = "SELECT * FROM calls WHERE question = ? AND status != 'error' ORDER BY id"
@@ -256,10 +258,8 @@ def read_study(path: str | Path) -> tuple[pd.DataFrame, Game]:
     if game is None or trials.empty:
         raise InputError(f"{path}: the study holds no trials.")
     if finished < total:
-        warnings.warn(
+        warn(
             f"{path}: {total - int(finished)} of {total} subjects have not finished; the trials "
-            "played so far are used.",
-            ArenaWarning,
-            stacklevel=2,
+            "played so far are used."
         )
     return trials, game

@@ -111,11 +111,8 @@ def begin(
     for q in questions:
         digest.update(json.dumps([q.id, q.notes, q.story, q.text, q.options]).encode())
     design = {**design, "questions": f"{len(questions)} with the SHA-256 sum {digest.hexdigest()}"}
-    store.check_kind(KIND)
-    paid = store.query("SELECT 1 FROM calls WHERE status != 'error' LIMIT 1")
-    if not paid and not (store.path and any(store.path.parent.glob("*.csv"))):
-        store.set("design", design)  # a start that failed, say on a misspelt model, binds nothing
-    keep_design(store, KIND, design)
+    has_tables = bool(store.path and any(store.path.parent.glob("*.csv")))
+    keep_design(store, KIND, design, binding=store.has_replies() or has_tables)
     store.begin(KIND, {"agent": design["agent"], **config})
 
 

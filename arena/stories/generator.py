@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from arena.saving import write_bytes
 from arena.stories.beliefs import Tracker
 from arena.stories.questions import Question, checked_seed
 from arena.stories.readers.generated import FORMAT, VERSION, read_generated
@@ -40,8 +41,7 @@ def generate(stories: int = 20, *, seed: int = 0, out: str | Path | None = None)
     records = [record for index in range(1, stories + 1) for record in _family(seed, index)]
     content = {"format": FORMAT, "version": VERSION, "seed": seed, "questions": records}
     if out is not None:
-        Path(out).parent.mkdir(parents=True, exist_ok=True)
-        Path(out).write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
+        write_bytes(f"{json.dumps(content, indent=1)}\n".encode(), Path(out))
     return read_generated(content, Path(out or "generated"))
 
 

@@ -66,7 +66,7 @@ def play_study(
             try:
                 _play(plan, store, max_cost, ours)
             finally:
-                paid = bool(store.query("SELECT 1 FROM calls WHERE status != 'error' LIMIT 1"))
+                paid = store.has_replies()
             table = store.trials()
     finally:
         if ours and not paid:

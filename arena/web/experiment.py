@@ -61,12 +61,9 @@ class Experiment:
     def __init__(self, config: WebConfig, game: Game, store: Store) -> None:
         self.config, self.game, self.store = config, game, store
         people = store.subjects()
-        store.check_kind("serve")
         design = config.design() | {"game": game_definition(game)}
         with store.transaction():
-            if people.empty:
-                store.set("design", design)  # it may change until somebody takes part
-            keep_design(store, "serve", design)
+            keep_design(store, "serve", design, binding=not people.empty)
             self._secret = store.get("secret") or secrets.token_hex(32)
             store.set("secret", self._secret)
             # With a known seed, a participant could compute the opponent's moves.

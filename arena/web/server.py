@@ -5,7 +5,6 @@ import signal
 import socket
 import sys
 import threading
-import warnings
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,7 +15,7 @@ from arena.storage import Store
 from arena.web.config import WebConfig, load_config
 from arena.web.experiment import Experiment
 from arena.web.participant import Participant
-from models.errors import ArenaWarning, InputError, RunError
+from models.errors import InputError, RunError, warn
 from opponents.streams import Identity
 
 _LOCAL = ("127.0.0.1", "localhost", "::1")
@@ -100,11 +99,9 @@ def _listen(host: str, port: int) -> socket.socket:
 
 def _announce(config: WebConfig, host: str, port: int, out: str | Path | None) -> None:
     if host not in _LOCAL:
-        warnings.warn(
+        warn(
             f"Listening on {host} without encryption. Put an HTTPS proxy in front of it before "
-            "you send the link to participants.",
-            ArenaWarning,
-            stacklevel=3,
+            "you send the link to participants."
         )
     name = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     query = f"?{config.id_parameter}=test" if config.id_parameter else ""

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import json
+import re
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,6 +13,7 @@ from models.errors import InputError
 
 MAX_BYTES = 500_000_000  # of one file, unpacked
 
+_WHOLE = re.compile(r"\s*-?[0-9]{1,18}\s*")
 _TYPE_NAMES = {
     str: "text",
     int: "a whole number",
@@ -99,6 +101,8 @@ class Record:
             if default is ...:
                 raise self.error(f"'{key}' is missing")
             return default
+        if types == (int,) and isinstance(value, str) and _WHOLE.fullmatch(value):
+            return int(value)  # as after a trip through CSV
         if type(value) not in types:
             wanted = " or ".join(_TYPE_NAMES[kind] for kind in types)
             raise self.error(f"'{key}' must be {wanted}, not {value!r:.60}")

@@ -157,3 +157,12 @@ def test_a_table_remembers_the_users_own_game(tmp_path):
 def test_a_wrong_mapping_is_explained(options, message):
     with pytest.raises(arena.InputError, match=message):
         arena.read_trials(TABLE, **options)
+
+
+@pytest.mark.parametrize("mark", ",.")
+def test_a_thousands_separator_in_milliseconds_is_not_read_as_a_decimal_mark(mark):
+    moves = ["rock"] * 3
+    with pytest.raises(arena.InputError, match=r"row 2: rt_ms is .* thousands separator"):
+        arena.read_trials(table(moves, moves, rt_ms=["850", f"1{mark}250", ""]))
+    precise = table(moves, moves, rt_ms=["850", f"1{mark}250", f"700{mark}125"])
+    assert arena.read_trials(precise)["rt"].tolist() == pytest.approx([0.85, 0.00125, 0.700125])

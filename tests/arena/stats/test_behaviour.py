@@ -90,7 +90,7 @@ def test_a_liking_for_a_label_is_told_from_one_for_an_action():
         for i, move in enumerate("rrrpppsss")
     )
     action, label, position = (
-        stats.choice_tests(trials, "rps", of).iloc[0] for of in ("action", "label", "position")
+        stats.choice_tests(trials, "rps", of=of).iloc[0] for of in ("action", "label", "position")
     )
     assert (action.chi_sq, position.chi_sq, label.chi_sq, label.share_Q) == (0, 0, 162, 1)
     assert "No variance" in label.note

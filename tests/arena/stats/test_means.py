@@ -107,8 +107,8 @@ def test_a_group_that_lacks_a_level_keeps_the_means_that_it_has():
 def test_no_cell_is_empty_without_a_reason(rows):
     table = pd.DataFrame(rows, columns=["group", "subject", "opponent", "y"])
     results = [
-        stats.describe(table, "y", ["group", "opponent"]),
-        stats.one_sample_tests(table, "y", 0.3, ["group", "opponent"]),
+        stats.describe(table, "y", by=["group", "opponent"]),
+        stats.one_sample_tests(table, "y", 0.3, by=["group", "opponent"]),
         stats.welch_tests(table, "y", table.group[0], by="opponent"),
         stats.paired_tests(table, "y"),
         stats.anova(table, "y", ["group", "opponent"]),

@@ -50,10 +50,10 @@ def test_a_full_disk_is_one_line_and_loses_nothing(tmp_path):
 
 def test_another_commands_folder_and_another_design_are_refused():
     store = Store(None)
-    keep_design(store, "stories", {"model": {"name": "a"}})
+    keep_design(store, "stories", {"model": {"name": "a"}}, binding=True)
     store.begin("stories")
     with pytest.raises(arena.InputError, match=r'model.name was "a" and is now "b"'):
-        keep_design(store, "stories", {"model": {"name": "b"}})
+        keep_design(store, "stories", {"model": {"name": "b"}}, binding=True)
     with pytest.raises(arena.InputError, match="made by `arena stories`"):
         store.begin("run")
 

@@ -66,6 +66,8 @@ def test_hitom_twins_share_a_story_and_keep_their_options(tmp_path):
     assert (first.story, first.family) == (second.story, second.family)
     assert first.options == ("jar", "box", "basket")
     assert stories.read(write_rows(tmp_path / "a.jsonl.gz", [RECORD, twin])) == [first, second]
+    as_text = [{key: str(value) for key, value in row.items()} for row in (RECORD, twin)]
+    assert stories.read(write_json(tmp_path / "b.json", as_text)) == [first, second]
 
 
 @pytest.mark.parametrize(
