@@ -65,9 +65,9 @@ def make_player(
         case "human":
             return TerminalPlayer()
         case "depth":
-            from arena.depth.players import make_depth_player
+            from arena.depth.players import DepthPlayer
 
-            return make_depth_player(split_spec(spec)[1], game, seat)
+            return DepthPlayer(split_spec(spec)[1], game, seat)
     return SimulatedPlayer(compiled_spec(spec, game, seat, own_models), seat, memory)
 
 

@@ -12,7 +12,7 @@ from arena.players import compiled_spec, is_compiled, kind_of, make_blocks, make
 from arena.schedule import opponent_order, subject_id
 from arena.terminal import PlayerLeftError
 from models.catalogue import load_model_files, split_list
-from models.errors import InputError, warn, whole_number
+from models.errors import InputError, checked_seed, warn, whole_number
 from opponents.streams import Identity
 
 MAX_SUBJECTS = 1_000_000
@@ -79,7 +79,7 @@ def play(
     n_subjects = whole_number("subjects", 1 if subjects is None else subjects, 1, MAX_SUBJECTS)
     n_trials = whole_number("trials", game.trials if trials is None else trials, 1, MAX_TRIALS)
     n_blocks = whole_number("blocks", len(opponents) if blocks is None else blocks, 1, MAX_BLOCKS)
-    seed = whole_number("seed", seed, 0, 2**63 - 1)
+    seed = checked_seed(seed)
     n_rows = n_subjects * n_blocks * n_trials
     if n_rows > MAX_ROWS:
         raise InputError(f"That is {n_rows:,} trials; one call may play at most {MAX_ROWS:,}.")

@@ -9,9 +9,9 @@ involved, and so nothing can fail to converge.
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
+from models.compiler.native import jit
 from models.payoffs import Payoffs
 from opponents.depth_rules import N_LEVELS, level_rules
 
@@ -60,7 +60,7 @@ def fit_depth(
     return DepthFit(mean, means[0], means[1], switch_rate, float(log_total - np.log(grid_size)))
 
 
-@numba.njit(cache=True)
+@jit
 def _agreement(
     own: np.ndarray,
     other: np.ndarray,
@@ -94,7 +94,7 @@ def _agreement(
     return agreement
 
 
-@numba.njit(cache=True)
+@jit
 def smooth(
     emission: np.ndarray, opens_block: np.ndarray, redraw: float
 ) -> tuple[np.ndarray, float]:

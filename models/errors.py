@@ -37,5 +37,9 @@ def whole_number(name: str, value: object, least: int, most: int) -> int:
     return int(value)
 
 
+def checked_seed(seed: object) -> int:
+    return whole_number("seed", seed, 0, 2**63 - 1)
+
+
 def warn(message: str) -> None:
     warnings.warn(message, ArenaWarning, stacklevel=3)

@@ -67,10 +67,6 @@ class DepthPlayer(Player):
         self.agent_name = f"simulated {self.name}"
 
 
-def make_depth_player(options: Mapping[str, str], game: Game, seat: int) -> Player:
-    return DepthPlayer(options, game, seat)
-
-
 def known_plan(name: str) -> Plan | None:
     """The levels of the player that a trial table names, if its name tells."""
     try:

@@ -1,13 +1,8 @@
-"""Hierarchical fits of every model to every group: making, keeping and summarising them."""
+"""Hierarchical fits as users get them: opened from their files, and summarised."""
 
-import hashlib
 import io
 import json
-import re
-import shutil
-import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,17 +11,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-import arena
-from arena.cluster import Piece, spread
-from arena.data import write_table
 from arena.inference import folders
 from arena.inference.dataset import Dataset
-from arena.saving import write_bytes
-from fitting.bayes.settings import Sampling
-from models.errors import InputError, unknown_name, warn
-from models.spec import ModelSpec
+from models.errors import InputError, unknown_name
 
-MAX_POINTWISE = 500_000_000  # draws times trials in one group: 2 GB
 INTERVAL = (0.025, 0.975)
 Key = tuple[str, str]  # model, group
 Source = Path | bytes
@@ -147,7 +135,7 @@ def load_bayesian_fits(folder: str | Path) -> BayesianFits:
     _, stored = folders.find_fits(folder)
     if stored is None:
         raise InputError(f"{folder} holds no Bayesian fits; make them with --method bayes.")
-    sources = _finished(stored.path, stored.record["fits"])
+    sources = finished_fits(stored.path, stored.record["fits"])
     if not sources:
         raise InputError(f"{stored.path} holds no finished fit; run arena fit again.")
     return BayesianFits(sources, stored.dataset, stored.record)
@@ -159,7 +147,7 @@ def as_bayesian_fits(fits: Any) -> BayesianFits:
     return fits if isinstance(fits, BayesianFits) else load_bayesian_fits(fits)
 
 
-def _finished(folder: Path, planned: Sequence[dict[str, str]]) -> dict[Key, Source]:
+def finished_fits(folder: Path, planned: Sequence[dict[str, str]]) -> dict[Key, Source]:
     found: dict[Key, Source] = {}
     for fit in planned:
         path = folder / Path(fit["file"]).name
@@ -170,105 +158,3 @@ def _finished(folder: Path, planned: Sequence[dict[str, str]]) -> dict[Key, Sour
         except InputError:
             continue  # absent or damaged: it counts as not done
     return found
-
-
-def _digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
-
-
-def _plan(spec: ModelSpec, name: str, group: Dataset, settings: Sampling) -> dict[str, str]:
-    words = "--".join(
-        re.sub(r"[^A-Za-z0-9]+", "-", part).strip("-")[:40] for part in (spec.label, name or "all")
-    )
-    if words != f"{spec.label}--{name or 'all'}".lower():  # names may differ in case or signs alone
-        words += f"-{_digest([spec.label, name])[:6]}"
-    own = asdict(replace(settings, priors={"": settings.priors[spec.label]}))
-    data = _digest([list(group.ids["subject"]), group.digests()])
-    identity = _digest([arena.__version__, spec.label, folders.describe(spec), name, data, own])
-    return {
-        "model": spec.label,
-        "group": name,
-        "file": f"{words}.nc",
-        "data": data,
-        "identity": identity,
-    }
-
-
-def fit_groups(
-    dataset: Dataset,
-    specs: Sequence[ModelSpec],
-    settings: Sampling,
-    jobs: int,
-    scheduler: Any,
-    out: Path | None,
-    details: dict[str, Any],
-) -> BayesianFits:
-    """Each fit is saved as it finishes, and one that `out` already holds is not made again."""
-    work: dict[Key, tuple[ModelSpec, Dataset, dict[str, str]]] = {}
-    for name, group in dataset.groups():
-        if (
-            size := settings.chains * settings.draws * group.choices.n_played.sum()
-        ) > MAX_POINTWISE:
-            raise InputError(
-                f"Group {name or 'all'}: chains x draws x trials is {size:,}, and may be at most "
-                f"{MAX_POINTWISE:,}. Keep fewer --draws."
-            )
-        work |= {(s.label, name): (s, group, _plan(s, name, group, settings)) for s in specs}
-    planned = [plan for _, _, plan in work.values()]
-    details = {**details, "sampling": asdict(settings), "fits": planned}
-    folder = out and out / folders.BAYES
-    sources: dict[Key, Source] = {}
-    if folder:
-        folders.save_record(folder, dataset, specs, **details)
-        if sources := _finished(folder, planned):
-            print(f"{len(sources)} of {len(work)} fits are already in {folder}.", file=sys.stderr)
-
-    to_do = {key: job for key, job in work.items() if key not in sources}
-    made = _make(list(to_do.values()), settings, jobs, scheduler, folder and folder / "pieces")
-    for (key, (_, _, plan)), content in zip(to_do.items(), made, strict=True):
-        sources[key] = folder / plan["file"] if folder else content
-        if folder:
-            write_bytes(content, folder / plan["file"])
-
-    models = {spec.label: folders.describe(spec) for spec in specs}
-    fits = BayesianFits(
-        {key: sources[key] for key in work}, lambda: dataset, {**details, "models": models}
-    )
-    if folder:
-        shutil.rmtree(folder / "pieces", ignore_errors=True)
-        for table in ("parameters", "subjects", "diagnostics"):
-            write_table(getattr(fits, table), folder / f"{table}.csv")
-    for note in fits._cautions():
-        warn(note)
-    return fits
-
-
-def _make(
-    to_do: Sequence[tuple[ModelSpec, Dataset, dict[str, str]]],
-    settings: Sampling,
-    jobs: int,
-    scheduler: Any,
-    pieces_folder: Path | None,
-) -> Iterator[bytes]:
-    if not to_do:
-        return
-    from fitting.bayes.group_fit import Group, fit_group
-
-    pieces = []
-    for spec, data, plan in to_do:
-        played = data.choices.played
-        block, trial = (
-            data.trials[name].to_numpy(dtype=int)[played] for name in ("block", "trial")
-        )
-        subjects, choice = list(data.ids["subject"]), data.moves("choice")[played]
-        group = Group(plan["group"], subjects, data.choices, block, trial, choice)
-        about = {"format": folders.FORMAT, "identity": plan["identity"], "data": plan["data"]}
-        pieces.append(Piece(plan["identity"], (spec, group, settings, about)))
-    if scheduler is None:
-        for piece in pieces:
-            spec, group, _, about = piece.arguments
-            yield fit_group(spec, group, settings, about, jobs)
-    else:
-        yield from spread(
-            fit_group, pieces, scheduler=scheduler, folder=pieces_folder, label="Sampling"
-        )

@@ -9,9 +9,13 @@ import pandas as pd
 
 from arena.inference import folders
 from arena.inference.dataset import ID, subject_names
-from arena.inference.point_comparison import EVIDENCE, check_fits, compare_point_fits
+from arena.inference.point_comparison import (
+    check_evidence,
+    check_fits,
+    compare_point_fits,
+)
 from arena.inference.point_fits import cautions
-from models.errors import InputError, unknown_name
+from models.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -37,8 +41,7 @@ def compare(fits: Any, *, evidence: str = "aic") -> Comparison:
 
     Log evidence is -AIC/2 (`aic`), -BIC/2 (`bic`), or the MATLAB toolbox's -AIC (`toolbox`).
     """
-    if evidence not in EVIDENCE:
-        raise unknown_name("evidence", evidence, EVIDENCE)
+    check_evidence(evidence)
     sources = list(fits) if isinstance(fits, list | tuple) else [fits]
     tables, bayesian, stored = _gather(sources)
     found: dict[str, Any] = {}

@@ -58,7 +58,7 @@ def fit(
     details = {"method": method, "group_by": group_by, "max_missing": max_missing, "notes": notes}
 
     if settings is not None:
-        from arena.inference.bayesian_fits import fit_groups
+        from arena.inference.bayesian_fitting import fit_groups
 
         return fit_groups(dataset, specs, settings, jobs, scheduler, folder, details)
 

@@ -9,15 +9,20 @@ from scipy.special import chdtrc
 
 from arena.inference.dataset import ID, subject_names
 from fitting.selection import Selection, probability_groups_differ, select_models
-from models.errors import InputError
+from models.errors import InputError, unknown_name
 
 ALL = "(all)"
 # A subject's log evidence for a model: a criterion, times a factor.
 EVIDENCE = {"aic": ("aic", -0.5), "bic": ("bic", -0.5), "toolbox": ("aic", -1.0)}
 _NUMBERS = ["neg_log_lik", "n_trials", "n_params", "aic", "bic"]
-_DECISIVE = 0.95
+DECISIVE = 0.95  # the protected exceedance at which a model wins
 _SAME_EVIDENCE = 1e-4
 _SEARCH_SLACK = 0.05  # nats by which a fit may trail that of a model which it contains
+
+
+def check_evidence(evidence: str) -> None:
+    if evidence not in EVIDENCE:
+        raise unknown_name("evidence", evidence, EVIDENCE)
 
 
 def check_fits(fits: pd.DataFrame, source: str) -> pd.DataFrame:
@@ -90,7 +95,7 @@ def _one_group(
     ).sort_values("frequency", ascending=False, kind="stable")
     best = table.index[0]
     reached = table["protected_exceedance"].cumsum().shift(fill_value=0.0)
-    close = list(table["model"][reached < _DECISIVE][1:])
+    close = list(table["model"][reached < DECISIVE][1:])
     wider = [models[k] for k in table.index[1:] if _contains_in_vain(by_model, k, best)]
     verdict = {
         "group": group,
@@ -109,7 +114,7 @@ def _contains_in_vain(by_model: dict[str, np.ndarray], wide: int, narrow: int) -
     extra = (by_model["n_params"][wide] - by_model["n_params"][narrow]).sum()
     if extra <= 0 or gain.min() < -_SEARCH_SLACK:
         return False
-    return bool(chdtrc(extra, 2 * max(gain.sum(), 0.0)) > 1 - _DECISIVE)
+    return bool(chdtrc(extra, 2 * max(gain.sum(), 0.0)) > 1 - DECISIVE)
 
 
 def and_list(names: Sequence[str]) -> str:

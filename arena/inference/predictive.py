@@ -1,7 +1,7 @@
 """`arena.ppc`: do the fitted models, playing the live opponent, behave as the subjects did?"""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from arena.inference.model_choice import ModelFiles, fitted_values
 from arena.players import OwnModels, compiled_spec, is_compiled
 from fitting.predictive import Design, block_totals, group_means, replicate
 from models import catalogue
-from models.errors import InputError, unknown_name, whole_number
+from models.errors import InputError, checked_seed, unknown_name, whole_number
 from models.spec import ModelSpec
 from opponents.streams import generator
 
@@ -28,13 +28,14 @@ _COLUMNS = [
 
 
 @dataclass(frozen=True)
-class _Fitted:
+class FittedGroup:
     method: str
     group: str
     data: Dataset
     spec: ModelSpec
     values: np.ndarray  # [replication, subject, parameter]
     sound: bool
+    own_models: OwnModels
 
 
 def ppc(
@@ -56,9 +57,28 @@ def ppc(
     `models`, `groups` and `method` choose among the fits; by default all are checked.
     """
     whole_number("replications", replications, 20, 10_000)
-    whole_number("seed", seed, 0, 2**63 - 1)
+    checked_seed(seed)
+    chosen = fitted_groups(fits, models, groups, method, replications, seed, model_files)
+    return check_groups(chosen, opponent, seed)
+
+
+def check_groups(groups: Iterable[FittedGroup], opponent: str | None, seed: int) -> pd.DataFrame:
+    rows = [row for fitted in groups for row in _check(fitted, opponent, seed)]
+    return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def fitted_groups(
+    fits: Any,
+    models: str | Sequence[str] | None,
+    groups: Sequence[str] | None,
+    method: str | None,
+    replications: int,
+    seed: int,
+    model_files: ModelFiles,
+) -> Iterator[FittedGroup]:
+    """Each chosen model in each chosen group, with its parameters for every replication."""
     point, posterior = folders.find_fits(fits) if isinstance(fits, str | Path) else (None, True)
-    sources: list[tuple[Any, dict[str, Any], Callable[..., Iterator[_Fitted]]]] = []
+    sources: list[tuple[Any, dict[str, Any], Callable[..., Iterator[FittedGroup]]]] = []
     if method not in (None, *METHODS):
         raise unknown_name("method", method, METHODS)
     if point and method != "bayes":
@@ -76,13 +96,10 @@ def ppc(
     wanted = known if models is None else catalogue.split_list(models)
     if unknown := [name for name in wanted if name not in known]:
         raise unknown_name("fitted model", unknown[0], known)
-    rows: list[list[Any]] = []
     for source, record, reader in sources:
         own = folders.own_models(record, model_files)
         held = [name for name in wanted if name in record.get("models", ())]
-        for fitted in reader(source, held, groups, own, replications, seed):
-            rows += _check(fitted, opponent, own, seed)
-    return pd.DataFrame(rows, columns=_COLUMNS)
+        yield from reader(source, held, groups, own, replications, seed)
 
 
 def _chosen(dataset: Dataset, names: Sequence[str] | None) -> dict[str, Dataset]:
@@ -101,21 +118,20 @@ def _from_point_fits(
     own: OwnModels,
     count: int,
     seed: int,
-) -> Iterator[_Fitted]:
+) -> Iterator[FittedGroup]:
     table = folder.fits()
     for group, data in _chosen(folder.dataset(), names).items():
         rows = table[table["group"] == group]
         for model in models:
             spec, values = fitted_values(rows, model, data, own)
             sound = bool(rows.loc[rows["model"] == model, "converged"].all())
-            yield _Fitted(
-                "mle", group, data, spec, np.broadcast_to(values, (count, *values.shape)), sound
-            )
+            repeated = np.broadcast_to(values, (count, *values.shape))
+            yield FittedGroup("mle", group, data, spec, repeated, sound, own)
 
 
 def _from_posteriors(
     fits: Any, models: list[str], names: Sequence[str] | None, own: OwnModels, count: int, seed: int
-) -> Iterator[_Fitted]:
+) -> Iterator[FittedGroup]:
     groups = _chosen(fits._dataset(), names)
     for (model, group), (about, posterior, _) in fits._parts.items():
         if model not in models or group not in groups:
@@ -134,7 +150,7 @@ def _from_posteriors(
             drawn = (below < random.random((*below.shape[:2], 1))).sum(axis=-1)
             for name, levels in pd.DataFrame(spec.levels()).items():
                 values[..., column[name]] = levels.to_numpy()[drawn]
-        yield _Fitted("bayes", group, data, spec, values, about["sound"])
+        yield FittedGroup("bayes", group, data, spec, values, about["sound"], own)
 
 
 def _design(data: Dataset, opponent: str | None, own: OwnModels) -> tuple[Design, np.ndarray]:
@@ -170,9 +186,9 @@ def _design(data: Dataset, opponent: str | None, own: OwnModels) -> tuple[Design
     return Design(specs, roles, seats, (moves[0] >= 0).sum(axis=-1), scaled), moves
 
 
-def _check(fitted: _Fitted, opponent: str | None, own: OwnModels, seed: int) -> Iterator[list[Any]]:
+def _check(fitted: FittedGroup, opponent: str | None, seed: int) -> Iterator[list[Any]]:
     spec, game = fitted.spec, fitted.data.game
-    design, moves = _design(fitted.data, opponent, own)
+    design, moves = _design(fitted.data, opponent, fitted.own_models)
     agents = [replace(spec, seats=(seat,)) for seat in spec.seats]
     random = generator(seed, fitted.group, spec.label, "replications")
     keys = random.integers(2**64, size=fitted.values.shape[:2], dtype=np.uint64)

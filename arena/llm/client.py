@@ -19,7 +19,7 @@ from arena.llm.failures import Failure, diagnose
 from arena.llm.limits import Gate
 from arena.llm.transport import Reply
 from arena.storage.store import now
-from models.errors import InputError, RunError
+from models.errors import RunError
 from opponents.streams import stream_key
 
 if TYPE_CHECKING:
@@ -54,10 +54,8 @@ class Answer:
     value: Any
     text: str
     problem: str | None
-    reasoning: str | None
     attempts: int
-    latency: float
-    probabilities: dict[str, float] = field(default_factory=dict)  # `choose` and `rank` only
+    probabilities: dict[str, float] = field(default_factory=dict)  # `choose` only
     logprobs: dict[str, dict[str, float | None]] = field(default_factory=dict)  # by field
 
 
@@ -92,18 +90,6 @@ class Client:
         value = answer.value[field] if answer.value else None
         return replace(answer, value=value, probabilities=probabilities)
 
-    def rank(
-        self, tag: Tag, prompt: str | Messages, options: Sequence[str], field: str = "answer"
-    ) -> Answer:
-        """Like `choose`, but the value is the likeliest option. Letters make the best options."""
-        if "logprobs" in self.endpoint.parameters(0, logprobs=True):
-            answer = self.choose(tag, prompt, options, field)
-            if answer.probabilities:
-                return replace(answer, value=max(options, key=answer.probabilities.__getitem__))
-            if answer.value is None:
-                return answer
-        raise InputError(f"{self.name} gives no log-probabilities by which to rank the options.")
-
     def write(
         self, tag: Tag, prompt: str | Messages, parse: Callable[[str], Any] | None = None
     ) -> Answer:
@@ -127,9 +113,7 @@ class Client:
             value=json.loads(last["answer"] or "null"),
             text=last["reply"],
             problem=last["problem"],
-            reasoning=last["reasoning"],
             attempts=len(calls),
-            latency=sum(call["latency"] for call in calls),
             logprobs=json.loads(last["logprobs"] or "{}"),
         )
 

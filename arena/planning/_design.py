@@ -14,7 +14,7 @@ from arena.players import OwnModels, compiled_spec, is_compiled
 from fitting.recovery import spread_over, usual_range
 from models.base import Parameter
 from models.catalogue import load_model_files, resolve, split_list, split_settings
-from models.errors import InputError, unknown_name, whole_number
+from models.errors import InputError, checked_seed, unknown_name, whole_number
 from models.spec import ModelSpec
 from opponents.streams import generator
 
@@ -105,7 +105,7 @@ def make_design(
             "blocks", len(opponents) if blocks is None else blocks, 1, MAX_BLOCKS
         ),
         n_trials=whole_number("trials", game.trials if trials is None else trials, 1, MAX_TRIALS),
-        seed=whole_number("seed", seed, 0, 2**63 - 1),
+        seed=checked_seed(seed),
         models=fitted,
         populations=_populations(simulated, _as_mapping(ranges), like, game),
         own_models=own_models,

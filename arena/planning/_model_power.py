@@ -8,13 +8,12 @@ from scipy import stats
 
 from arena.data import write_table
 from arena.inference.folders import check_folder
-from arena.inference.point_comparison import EVIDENCE
+from arena.inference.point_comparison import DECISIVE, EVIDENCE, check_evidence
 from arena.planning._design import make_design
 from arena.planning._rehearsal import criteria, rehearse
 from fitting.selection import select_models
-from models.errors import InputError, unknown_name, whole_number
+from models.errors import InputError, whole_number
 
-DECISIVE = 0.95
 _SIZES = (5, 10, 20)
 _MOST_STUDIES = 1_000
 
@@ -31,8 +30,7 @@ def model_power(
     **planned: Any,
 ) -> pd.DataFrame:
     """Studies of one size share no subjects, so the binomial interval of their successes holds."""
-    if evidence not in EVIDENCE:
-        raise unknown_name("evidence", evidence, EVIDENCE)
+    check_evidence(evidence)
     sizes = sorted(set(sizes or _SIZES))
     n_subjects = sizes[-1] * whole_number("studies", studies, 1, _MOST_STUDIES)
     design = make_design(**planned)

@@ -13,13 +13,13 @@ import arena
 from arena.data import write_table
 from arena.games import Game
 from arena.inference.folders import check_folder
-from arena.inference.point_comparison import EVIDENCE
+from arena.inference.point_comparison import EVIDENCE, check_evidence
 from arena.planning._design import Design, Names, Population, Ranges, make_design
 from arena.planning._rehearsal import criteria, rehearse
 from arena.saving import write_bytes
 from arena.stats._tables import Row, tidy
 from fitting.recovery import agreement, wins
-from models.errors import unknown_name, whole_number
+from models.errors import whole_number
 
 RECORD, FORMAT = "recovery.json", 1
 GOOD, POOR = 0.8, 0.5
@@ -63,8 +63,7 @@ def recover(
     True parameters are spread over `ranges` (`{"beta": (1, 5), "chase.kappa": (2, 3)}`), or drawn
     from the fits in the folder `like`. With `out`, an interrupted call resumes.
     """
-    if evidence not in EVIDENCE:
-        raise unknown_name("evidence", evidence, EVIDENCE)
+    check_evidence(evidence)
     n_subjects = whole_number("subjects", subjects, _FEWEST, 1_000_000)
     design = make_design(
         game,

@@ -10,7 +10,7 @@ import arena
 from arena.data import read_table
 from arena.inference.comparison import Comparison
 from arena.inference.folders import FitFolder
-from arena.inference.point_comparison import ALL
+from arena.inference.point_comparison import ALL, DECISIVE
 from arena.reports import _citations as cite
 from arena.reports import _plots as plots
 from arena.reports import _words as words
@@ -23,7 +23,6 @@ from arena.reports.parts import Figure, Section, Table
 from arena.reports.results import Fitted, Results
 from models.errors import InputError, warn
 
-_DECISIVE = 0.95
 _MOST_VERDICTS = 8
 _MOST_WINNERS = 3
 _EVIDENCE = {"aic": "-AIC/2", "bic": "-BIC/2", "toolbox": "-AIC, as in the MATLAB toolbox"}
@@ -103,11 +102,11 @@ def _selection(folder: FitFolder, comparison: Comparison, results: Results) -> S
         for column in ("frequency", "protected_exceedance")
     )
     figure, (axes,) = plots.row_panels(1, len(frequency))
-    plots.shares(axes, frequency, protected >= _DECISIVE)
+    plots.shares(axes, frequency, protected >= DECISIVE)
     axes.set_xlabel("Model")
     caption = (
         "The estimated share of each group that follows each model. A star marks a protected "
-        f"exceedance probability of at least {_DECISIVE}; {ALL} is all subjects together."
+        f"exceedance probability of at least {DECISIVE}; {ALL} is all subjects together."
     )
     parts: list = [
         Figure("model_frequencies", caption, figure),

@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 
 from arena.inference.comparison import Comparison
 from arena.inference.point_comparison import ALL
-from arena.inference.predictive import ROPE, ppc
+from arena.inference.predictive import ROPE, check_groups, fitted_groups
 from arena.reports import _plots as plots
 from arena.reports import _words as words
 from arena.reports import style
@@ -26,18 +25,20 @@ _METHODS = {"mle": "maximum-likelihood", "bayes": "Bayesian"}
 def predictive_section(fitted: Fitted, comparison: Comparison, results: Results) -> Section:
     section = Section("Predictive checks")
     tables, obstacles = defaultdict(list), defaultdict(list)
+    groups_won = defaultdict(list)
     for method, group, model in _best_models(fitted, comparison):
-        which: dict[str, Any] = {
-            "method": method,
-            "groups": [group],
-            "model_files": results.model_files,
-        }
+        groups_won[method, model].append(group)
+    for (method, model), groups in groups_won.items():
         try:
-            checks = ppc(fitted.path, model, replications=_REPLICATIONS, **which)
-            tables[method].append(checks)
-        except InputError as error:
-            reason = str(error).replace("with --opponent", "with arena ppc --opponent")
-            obstacles[reason].append(group or NO_GROUP)
+            how = method, _REPLICATIONS, 0, results.model_files
+            for each in fitted_groups(fitted.path, model, groups, *how):
+                try:
+                    tables[method].append(check_groups([each], None, 0))
+                except InputError as error:  # this group's opponent cannot be simulated
+                    reason = str(error).replace("with --opponent", "with arena ppc --opponent")
+                    obstacles[reason].append(each.group or NO_GROUP)
+        except InputError as error:  # the model is a user's own, and its file is absent
+            obstacles[str(error)] += [group or NO_GROUP for group in groups]
     for method, found in tables.items():
         table = results.sorted(named_groups(pd.concat(found))).drop(columns="method")
         if len(table.drop_duplicates(["group", "opponent"])) <= _MOST_ROWS:

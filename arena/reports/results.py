@@ -11,7 +11,7 @@ from arena.data import load
 from arena.games import Game
 from arena.inference import folders
 from arena.inference.folders import FitFolder
-from arena.inference.point_comparison import EVIDENCE
+from arena.inference.point_comparison import check_evidence
 from arena.reports._sample import NO_GROUP, named_groups
 from arena.stats._tables import levels
 from arena.storage import Store, is_study
@@ -65,8 +65,8 @@ def read_results(
         raise InputError(
             f"{folder} {problem}. Give a folder that arena run, fit, serve or stories wrote."
         )
-    if evidence not in (None, *EVIDENCE):
-        raise unknown_name("evidence", evidence, EVIDENCE)
+    if evidence is not None:
+        check_evidence(evidence)
     load_model_files(model_files)
     config: dict[str, Any] = {}
     groups, has_trials = [], False

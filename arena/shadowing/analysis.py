@@ -23,7 +23,7 @@ from arena.storage import Store
 from fitting import scoring
 from fitting.mle import available_cores
 from models.catalogue import load_model_files
-from models.errors import InputError, warn, whole_number
+from models.errors import InputError, checked_seed, warn, whole_number
 from models.spec import ModelSpec
 
 
@@ -67,7 +67,7 @@ def shadow(
     wording = {"prompt": prompt, "history": history, "templates": templates and str(templates)}
     wording = {name: value for name, value in wording.items() if value is not None}
     _check_agent(agent, bool(wording or llm or dry_run or max_cost is not None), out or dry_run)
-    seed = whole_number("seed", seed, 0, 2**63 - 1)
+    seed = checked_seed(seed)
     if out is not None:
         check_writable(Path(out, "shadow_trials.csv"))
     dataset, _ = for_fitting(read_dataset(data, game, columns, actions), None, None)

@@ -14,9 +14,9 @@ import numpy as np
 
 from arena.saving import write_bytes
 from arena.stories.beliefs import Tracker
-from arena.stories.questions import Question, checked_seed
+from arena.stories.questions import Question
 from arena.stories.readers.generated import FORMAT, VERSION, read_generated
-from models.errors import whole_number
+from models.errors import checked_seed, whole_number
 from opponents.streams import generator
 
 _ORDERS = range(5)

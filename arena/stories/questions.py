@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from models.errors import whole_number
+from models.errors import checked_seed, whole_number
 from opponents.streams import stream_key
 
 MAX_QUESTIONS = 500_000
@@ -62,10 +62,6 @@ def join_options(chosen: Iterable[str]) -> str:
 def family_of(story: str) -> str:
     """A name for a story that depends on its text alone."""
     return f"{stream_key(story):016x}"
-
-
-def checked_seed(seed: int) -> int:
-    return whole_number("seed", seed, 0, 2**63 - 1)
 
 
 def seeded_sample(questions: Sequence[Question], size: int | None, seed: int) -> list[Question]:

@@ -298,16 +298,13 @@ def test_deepseeks_version_shows_only_in_its_fingerprint(server):
         choose(client, trial=2)
 
 
-def test_free_text_any_schema_and_ranking(server):
+def test_free_text_and_any_schema(server):
     class Depth(BaseModel):
         depth: int
 
     client, tag = connect(server, mode="tools"), Tag("g", "s", "probe", item="a")
-    replies = iter(["No idea.", "2", {"depth": 3}, {"answer": "Q"}])
+    replies = iter(["No idea.", "2", {"depth": 3}])
     server.answer = lambda _: next(replies)
     assert client.write(tag, "How deep?", int).value == 2
     assert "tools" not in server.requests[0].body
     assert client.ask(tag, "And now?", Depth).value == {"depth": 3}
-    server.logprobs = False
-    with pytest.raises(InputError, match="no log-probabilities"):
-        client.rank(tag, PROMPT, OPTIONS)
