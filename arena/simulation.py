@@ -48,21 +48,23 @@ def simulate(
     )
     own, other = moves.reshape(2, -1)
     subject, block, trial = np.indices(moves.shape[1:]).reshape(3, -1)
+    same = np.zeros_like(own)
     table = pd.DataFrame(
         {
             "subject": _names(ids, subject),
-            "group": group,
-            "game": game.name,
+            "group": _names([group], same),
+            "game": _names([game.name], same),
             "block": block + 1,
             "trial": trial + 1,
-            "seat": game.seats[seat],
+            "seat": _names([game.seats[seat]], same),
             "opponent": _names([spec.label for spec in specs], who[subject, block]),
             "choice": _names(game.actions[seat], own),
             "opponent_choice": _names(game.actions[1 - seat], other),
             "payoff": np.array(game.points[seat])[own, other],
             "opponent_payoff": np.array(game.points[1 - seat])[other, own],
-            "agent": agent_label(agent.label),
-        }
+            "agent": _names([agent_label(agent.label)], same),
+        },
+        copy=False,
     )
     table.attrs["game"] = game_definition(game)
     return table

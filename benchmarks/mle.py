@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 import warnings
 
@@ -20,11 +21,7 @@ from models.compiler.machine import Kernel
 from models.compiler.program import Program
 
 CHASE = model("chase")
-MEMORY = """
-import resource, arena
-arena.fit(arena.play("rps", subjects=7490, blocks=6))
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
-"""
+PEAK = "import resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)"
 
 
 def against_baseline():
@@ -67,8 +64,16 @@ def scaling():
 
 
 def memory():
-    run = subprocess.run([sys.executable, "-c", MEMORY], capture_output=True, text=True, check=True)
-    print(f"Playing and fitting 7,490 subjects: at most {float(run.stdout):.0f} MiB")
+    with tempfile.TemporaryDirectory() as folder:
+        play, file = 'arena.play("rps", subjects=7490, blocks=6)', f"{folder}/trials.csv"
+        subprocess.run(
+            [sys.executable, "-c", f"import arena; {play}.to_csv({file!r}, index=False)"],
+            check=True,
+        )
+        for source, data in (("a CSV file", repr(file)), ("a table in memory", play)):
+            script = f"import arena; arena.fit({data}, out={folder!r}); {PEAK}"
+            run = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
+            print(f"Fitting 7,490 subjects from {source}: at most {float(run.stdout):.0f} MiB")
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ from arena.games import Game, fold, game_definition, load_game
 from models.errors import InputError, warn
 
 ABSENT = "not in the file"
+_DECODED = [name for name in ALWAYS if name not in ("subject", "opponent")]
 _BOT = re.compile(r"k\d|influence|random|nash|human", re.IGNORECASE)
 
 
@@ -86,19 +87,22 @@ def load(
     moves = _decode(reading, game, codes)
     people = identify(reading)
     order = put_in_order(reading, people.number, moves.seat)
+    recorded = reading.rows.filter(["payoff", "opponent_payoff"]).notna().any(axis=None)
+    payoffs_checked = bool(recorded) and "opponent_choice" in reading.rows
+    # These are understood by now, and keeping them would hold two copies of the table in memory.
+    reading.rows = reading.rows.drop(columns=_DECODED, errors="ignore")
     trials = _assemble(reading, game, moves, people, order)
     _note_doubts(reading, trials, people.number, order)
     for caution in reading.cautions:
         warn(caution)
     if game not in _shipped_games():
         trials.attrs["game"] = game_definition(game)
-    recorded = reading.rows.filter(["payoff", "opponent_payoff"]).notna().any(axis=None)
     return Loaded(
         trials,
         game,
         dict(zip(reading.names, reading.layouts, strict=True)),
         moves.description,
-        bool(recorded) and "opponent_choice" in reading.rows,
+        payoffs_checked,
         reading.notes,
         reading.excluded,
     )
