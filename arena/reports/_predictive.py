@@ -33,7 +33,8 @@ def predictive_section(fitted: Fitted, comparison: Comparison, results: Results)
             how = method, _REPLICATIONS, 0, results.model_files
             for each in fitted_groups(fitted.path, model, groups, *how):
                 try:
-                    tables[method].append(check_groups([each], None, 0))
+                    checks = check_groups([each], None, 0)
+                    tables[method].append(checks)
                 except InputError as error:  # this group's opponent cannot be simulated
                     reason = str(error).replace("with --opponent", "with arena ppc --opponent")
                     obstacles[reason].append(each.group or NO_GROUP)
