@@ -18,7 +18,7 @@ from opponents.streams import Identity
 MAX_SUBJECTS = 1_000_000
 MAX_ROWS = 20_000_000
 # Below this, loading the compiled loop takes longer than the general engine does.
-COMPILED_FROM_ROWS = 3_000
+COMPILED_FROM_ROWS = 1_500
 _OPTIONAL_COLUMNS = ["prediction", "rt", "missed_reason"]
 
 

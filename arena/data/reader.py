@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from arena.configs import shipped_configs
 from arena.data.cells import as_found, blank_if_no_value, coded, decoded, listed, shown
@@ -28,7 +29,6 @@ from arena.games import Game, fold, game_definition, load_game
 from models.errors import InputError, warn
 
 ABSENT = "not in the file"
-_DECODED = [name for name in ALWAYS if name not in ("subject", "opponent")]
 _BOT = re.compile(r"k\d|influence|random|nash|human", re.IGNORECASE)
 
 
@@ -89,8 +89,9 @@ def load(
     order = put_in_order(reading, people.number, moves.seat)
     recorded = reading.rows.filter(["payoff", "opponent_payoff"]).notna().any(axis=None)
     payoffs_checked = bool(recorded) and "opponent_choice" in reading.rows
-    # These are understood by now, and keeping them would hold two copies of the table in memory.
-    reading.rows = reading.rows.drop(columns=_DECODED, errors="ignore")
+    reading.rows = reading.rows.drop(
+        columns=["trial", "payoff", "opponent_payoff"], errors="ignore"
+    )
     trials = _assemble(reading, game, moves, people, order)
     _note_doubts(reading, trials, people.number, order)
     for caution in reading.cautions:
@@ -211,29 +212,40 @@ def _assemble(
     )
     played = Moves(seat, choice, reply, prediction)
 
-    def action_names(side: np.ndarray, action: np.ndarray) -> Any:
-        codes = np.where(action < 0, -1, action + side * len(game.actions[0]))
-        return decoded(codes, game.actions[0] + game.actions[1])
+    def text(name: str, codes: np.ndarray, texts: Any) -> Any:
+        """The column as read is reused or freed, so that memory never holds the table twice."""
+        pa.default_memory_pool().release_unused()
+        made = decoded(codes, texts)
+        if name not in rows:
+            return made
+        given = (rows[name] if name == "subject" else rows.pop(name)).array
+        return given.copy() if given.dtype == made.dtype and given.equals(made) else made
 
+    def action_names(name: str, side: np.ndarray) -> Any:
+        action = getattr(played, name)
+        codes = np.where(action < 0, -1, action + side * len(game.actions[0]))
+        return text(name, codes, game.actions[0] + game.actions[1])
+
+    zeros = np.zeros(len(source), dtype=np.int8)
     table = {
-        "subject": decoded(people.number[source], people.subjects),
-        "group": decoded(people.number[source], people.groups),
-        "game": decoded(np.zeros(len(source), dtype=np.int8), [game.name]),
+        "subject": text("subject", people.number[source], people.subjects),
+        "group": text("group", people.number[source], people.groups),
+        "game": text("game", zeros, [game.name]),
         "block": order.block,
         "trial": order.trial,
-        "seat": decoded(seat, game.seats),
-        "opponent": decoded(np.zeros(len(source), dtype=np.int8), [""]),
-        "choice": action_names(seat, played.choice),
-        "opponent_choice": action_names(1 - seat, played.opponent_choice),
+        "seat": text("seat", seat, game.seats),
+        "opponent": decoded(zeros, [""]),
+        "choice": action_names("choice", seat),
+        "opponent_choice": action_names("opponent_choice", 1 - seat),
     }
     table["payoff"], table["opponent_payoff"] = payoffs_of(game, played)
     if "prediction" in rows:
-        table["prediction"] = action_names(1 - seat, played.prediction)
+        table["prediction"] = action_names("prediction", 1 - seat)
     for name in ("opponent", "agent", "prompt", "source_subject"):
         if name in rows:
             read = coded if name == "source_subject" else one_spelling
             codes, texts = read(rows[name], str if name == "source_subject" else _factor_level)
-            table[name] = decoded(codes[source], texts)
+            table[name] = text(name, codes[source], texts)
     if "rt" in rows:
         table["rt"] = np.where(absent, np.nan, rows["rt"].to_numpy()[source])
     if "missed_reason" in rows or absent.any():

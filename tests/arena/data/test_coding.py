@@ -166,3 +166,13 @@ def test_a_thousands_separator_in_milliseconds_is_not_read_as_a_decimal_mark(mar
         arena.read_trials(table(moves, moves, rt_ms=["850", f"1{mark}250", ""]))
     precise = table(moves, moves, rt_ms=["850", f"1{mark}250", f"700{mark}125"])
     assert arena.read_trials(precise)["rt"].tolist() == pytest.approx([0.85, 0.00125, 0.700125])
+
+
+def test_the_table_given_and_the_table_returned_do_not_change_each_other():
+    given = CLEAN.copy()
+    returned = arena.read_trials(given)
+    returned.loc[0, ["subject", "choice"]] = "changed"
+    assert_frame_equal(given, CLEAN)
+    returned = arena.read_trials(given)
+    given.loc[0, ["subject", "choice"]] = "changed"
+    assert_frame_equal(returned, CLEAN)
