@@ -1,12 +1,13 @@
-"""Metropolis within Gibbs, for likelihoods that jump or are rugged. The model is `hierarchy.py`'s.
+"""Metropolis within Gibbs, for likelihoods that jump, are rugged or have several peaks.
 
-It needs no gradient. Subjects are independent given the group, so one kernel call tries a move for
-every subject of every chain. The group's parameters move both with the subjects held still and
-with them carried along (Yu & Meng 2011), which mixes whether subjects differ much or not at all.
-Steps adapt during warm-up only.
+The model is `hierarchy.py`'s, and no gradient is needed. Subjects are independent given the group,
+so one kernel call tries a move for every subject of every chain. The group's parameters move both
+with the subjects held still and with them carried along (Yu & Meng 2011), which mixes whether
+subjects differ much or not at all. Steps and landmarks adapt during warm-up only.
 """
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ import pytensor
 import pytensor.tensor as pt
 
 from fitting.bayes.draws import Draws
+from fitting.bayes.landmarks import Landmarks
 from fitting.bayes.scales import kernel_inputs
 from fitting.bayes.settings import Sampling, distribution
 from fitting.choices import Choices
@@ -25,6 +27,9 @@ _MEAN, _LOG_SPREAD = 0, 1
 _ACCEPTANCE = 0.35
 _SWEEPS_A_DRAW = 3  # a sweep goes less far than a transition of NUTS
 _CHEAP_MOVES = 3  # those with the subjects held still cost no likelihood
+_LEAPS = 3
+_STRETCHES, _SHORTEST_STRETCH = 8, 25
+_TRIALS_A_THREAD = 50_000  # fewer take less time than handing them over
 
 
 def _group_priors(spec: ModelSpec, priors: Mapping[str, str]) -> list[list[Any]]:
@@ -36,7 +41,14 @@ def _group_priors(spec: ModelSpec, priors: Mapping[str, str]) -> list[list[Any]]
 
 
 class _Chains:
-    def __init__(self, spec: ModelSpec, choices: Choices, settings: Sampling) -> None:
+    def __init__(
+        self,
+        spec: ModelSpec,
+        choices: Choices,
+        settings: Sampling,
+        pool: ThreadPoolExecutor,
+        jobs: int,
+    ) -> None:
         self.spec, self.free = spec, spec.free()
         self.random = random = np.random.default_rng(settings.seed)
         self.kernels = [spec.kernels(level).likelihood for level in spec.levels()]
@@ -44,6 +56,11 @@ class _Chains:
         self.codes = to_lanes(
             choices.padded(np.tile(np.arange(n_subjects), n_chains)), lane_count()
         )
+        n_parts = min(
+            jobs, len(self.codes), self.codes.size * len(self.kernels) // _TRIALS_A_THREAD
+        )
+        ends = np.linspace(0, len(self.codes), max(n_parts, 1) + 1).astype(int)
+        self.pool, self.parts = pool, list(map(slice, ends[:-1], ends[1:]))
 
         priors = _group_priors(spec, settings.priors[spec.label])
         at = pt.dtensor3()
@@ -81,8 +98,15 @@ class _Chains:
         inputs = kernel_inputs(self.spec, self.free, subjects).reshape(n_cases, -1)
         packed = to_lanes(inputs, lane_count())
         totals = np.zeros((len(self.kernels), len(packed), 1, lane_count()))
-        for kernel, total in zip(self.kernels, totals, strict=True):
-            kernel.run_lanes(packed, total, self.codes)
+
+        def run(part: slice) -> None:
+            for kernel, total in zip(self.kernels, totals, strict=True):
+                kernel.run_lanes(packed[part], total[part], self.codes[part])
+
+        others = [self.pool.submit(run, part) for part in self.parts[1:]]
+        run(self.parts[0])
+        for other in others:
+            other.result()
         by_case = from_lanes(np.moveaxis(totals[:, :, 0], 0, 1), n_cases)
         return by_case.reshape(*subjects.shape[:2], -1)
 
@@ -101,23 +125,44 @@ class _Chains:
     def _take(self, accepted: np.ndarray, subjects: np.ndarray, by_level: np.ndarray) -> None:
         self.subjects[accepted], self.by_level[accepted] = subjects[accepted], by_level[accepted]
 
-    def move_subjects(self) -> None:
-        for j in range(len(self.free)):
-            proposal = self.subjects.copy()
-            proposal[..., j] += self._propose(j, proposal.shape[:2])
-            before, after = (
-                self._offsets(self.group, x)[..., j] for x in (self.subjects, proposal)
-            )
-            by_level = self._likelihoods(proposal)
-            gain = self._summed(by_level) - self._summed(self.by_level)
-            self._take(self._accept(gain + (before**2 - after**2) / 2, j), proposal, by_level)
-            # A fresh draw from the group can cross from one of the likelihood's steps to any other.
-            proposal = self.subjects.copy()
-            fresh = self._from_group(self.group, self.random.normal(size=proposal.shape))
-            proposal[..., j] = fresh[..., j]
-            by_level = self._likelihoods(proposal)
-            gain = self._summed(by_level) - self._summed(self.by_level)
-            self._take(self._accept(gain), proposal, by_level)
+    def sweep(self, landmarks: Landmarks | None) -> None:
+        if landmarks:
+            self.move_subjects(int(self.random.integers(len(self.free))))
+            for _ in range(_LEAPS):
+                self.leap(landmarks)
+        else:
+            for j in range(len(self.free)):
+                self.move_subjects(j)
+        self.move_group_alone()
+        self.move_group_with_subjects()
+        self.move_weights()
+
+    def move_subjects(self, j: int) -> None:
+        proposal = self.subjects.copy()
+        proposal[..., j] += self._propose(j, proposal.shape[:2])
+        before, after = (self._offsets(self.group, x)[..., j] for x in (self.subjects, proposal))
+        by_level = self._likelihoods(proposal)
+        gain = self._summed(by_level) - self._summed(self.by_level)
+        self._take(self._accept(gain + (before**2 - after**2) / 2, j), proposal, by_level)
+        # A fresh draw from the group can cross from one of the likelihood's steps to any other.
+        proposal = self.subjects.copy()
+        fresh = self._from_group(self.group, self.random.normal(size=proposal.shape))
+        proposal[..., j] = fresh[..., j]
+        by_level = self._likelihoods(proposal)
+        gain = self._summed(by_level) - self._summed(self.by_level)
+        self._take(self._accept(gain), proposal, by_level)
+
+    def leap(self, landmarks: Landmarks) -> None:
+        """Move all of a subject's parameters at once, to wherever its chains have been."""
+
+        def excess(subjects: np.ndarray, by_level: np.ndarray) -> np.ndarray:
+            prior = -(self._offsets(self.group, subjects) ** 2).sum(axis=-1) / 2
+            return self._summed(by_level) + prior - landmarks.log_density(subjects)
+
+        proposal = landmarks.draw(self.random, len(self.subjects))
+        by_level = self._likelihoods(proposal)
+        gain = excess(proposal, by_level) - excess(self.subjects, self.by_level)
+        self._take(self._accept(gain), proposal, by_level)
 
     def move_group_alone(self) -> None:
         def density(group: np.ndarray) -> np.ndarray:
@@ -155,17 +200,31 @@ class _Chains:
 
 
 def sample(spec: ModelSpec, choices: Choices, settings: Sampling, thin: int, jobs: int) -> Draws:
-    chains, kept, thin = _Chains(spec, choices, settings), [], thin * _SWEEPS_A_DRAW
-    with np.errstate(all="ignore"):  # a wild proposal may overflow, and is then refused
-        for sweep in range(-settings.tune, settings.draws * thin):
-            chains.adaptation = 2 / (10 + sweep + settings.tune) ** 0.5 if sweep < 0 else 0.0
-            chains.move_subjects()
-            chains.move_group_alone()
-            chains.move_group_with_subjects()
-            chains.move_weights()
-            if sweep >= 0 and sweep % thin == 0:
-                spreads = np.exp(chains.group[_LOG_SPREAD])
-                state = chains.group[_MEAN], spreads, chains.subjects, chains.weights
-                kept.append([array.copy() for array in state])
+    kept, thin = [], thin * _SWEEPS_A_DRAW
+    # A wild proposal may overflow, and is then refused.
+    with ThreadPoolExecutor(jobs) as pool, np.errstate(all="ignore"):
+        chains = _Chains(spec, choices, settings, pool, jobs)
+        landmarks = _warm_up(chains, settings.tune)
+        for _ in range(settings.draws):
+            for _ in range(thin):
+                chains.sweep(landmarks)
+            spreads = np.exp(chains.group[_LOG_SPREAD])
+            state = chains.group[_MEAN], spreads, chains.subjects, chains.weights
+            kept.append([array.copy() for array in state])
     means, spreads, subjects, weights = (np.stack(each, axis=1) for each in zip(*kept, strict=True))
     return Draws("Metropolis within Gibbs", means, spreads, subjects, weights)
+
+
+def _warm_up(chains: _Chains, n_sweeps: int) -> Landmarks:
+    """Adapt the steps. In the first half the chains keep apart, so that they find more peaks."""
+    stretches: list[np.ndarray] = []
+    for sweeps in np.array_split(range(n_sweeps), min(_STRETCHES, n_sweeps // _SHORTEST_STRETCH)):
+        landmarks = Landmarks(stretches) if sweeps[0] >= n_sweeps / 2 else None
+        visited = []
+        for sweep in sweeps:
+            chains.adaptation = 2 / (10 + sweep) ** 0.5
+            chains.sweep(landmarks)
+            visited.append(chains.subjects.copy())
+        stretches.append(np.array(visited))
+    chains.adaptation = 0.0
+    return Landmarks(stretches)

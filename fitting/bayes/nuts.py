@@ -87,14 +87,17 @@ def _directly(
     return model, unpack
 
 
-def is_too_rugged(spec: ModelSpec, choices: Choices, settings: Sampling, jobs: int) -> bool:
-    """Whether in a short trial most of a chain's paths end only at the limit of their length.
+def try_briefly(spec: ModelSpec, choices: Choices, settings: Sampling, jobs: int) -> Draws:
+    trial = replace(settings, chains=2, tune=100, draws=20, target_accept=0.9)
+    return sample(spec, choices, trial, 1, jobs, _TRIAL_DEPTH)
+
+
+def has_stalled(trial: Draws) -> bool:
+    """Whether in a brief trial most of a chain's paths end only at the limit of their length.
 
     That happens where a model's recursion turns chaotic, so that its gradient explodes.
     """
-    trial = replace(settings, chains=2, tune=100, draws=20, target_accept=0.9)
-    steps = sample(spec, choices, trial, 1, jobs, _TRIAL_DEPTH).statistics["n_steps"]
-    return bool(np.mean(steps >= 2**_TRIAL_DEPTH - 1, axis=1).max() > 0.5)
+    return bool(np.mean(trial.statistics["n_steps"] >= 2**_TRIAL_DEPTH - 1, axis=1).max() > 0.5)
 
 
 def sample(

@@ -1,11 +1,11 @@
 """Choosing a sampler, judging its draws, and going on until they can be trusted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fitting.bayes import nuts, versions
+from fitting.bayes import nuts, peaks, versions
 from fitting.bayes.draws import Draws
 from fitting.bayes.settings import Sampling
 from fitting.choices import Choices
@@ -16,8 +16,9 @@ MOST_R_HAT = 1.01
 LEAST_ESS = 400
 MOST_DIVERGING = 0.001
 _CLIFFS = 0.005  # so many divergences come from cliffs, which smaller steps do not get past
-_HOPELESS_R_HAT, _LONG_RUN = 1.3, 1000  # chains this far apart after so many draws will not meet
-_TOO_RUGGED = "The likelihood is too rugged for NUTS, so Metropolis within Gibbs takes over."
+_MODES_R_HAT, _HOPELESS_R_HAT = 1.1, 1.3  # chains this far apart are in different modes
+_LONG_RUN = 1000  # draws; in fewer, chains may be apart by chance
+_RUGGED, _PEAKED = "is too rugged for NUTS", "has peaks that NUTS cannot move between"
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Diagnosis:
     def advice(self) -> str:
         if not self.problems:
             return "The chains agree, enough draws are independent, and hardly any diverged."
-        if self.r_hat > 1.1:
+        if self.r_hat > _MODES_R_HAT:
             next_step = (
                 "The chains may have found different modes, which more draws rarely mend: try "
                 "--priors homogeneous, --fix a parameter that the data do not pin down, or split "
@@ -82,30 +83,61 @@ def sample_until_sound(
             "exact", nothing, nothing, np.zeros((1, 1, len(choices), 0)), np.ones((1, 1, 1))
         )
         return exact, diagnose(exact)
-    rugged = any(parameter.jumps for parameter in spec.free())
-    if not rugged and (rugged := nuts.is_too_rugged(spec, choices, settings, jobs)):
-        say(_TOO_RUGGED)
-    diverged_before = False
-    for attempt in range(settings.retries + 1):
-        seeded = replace(settings, seed=stream_key(settings.seed, attempt) >> 1)
-        draws = _sampler(rugged)(spec, choices, seeded, 2**attempt, jobs)
+    if not any(parameter.jumps for parameter in spec.free()):
+        outcome = _by_nuts(spec, choices, settings, jobs, say)
+        if not isinstance(outcome, str):
+            return outcome
+        say(f"The likelihood {outcome}, so Metropolis within Gibbs takes over.")
+    from fitting.bayes import gibbs  # it loads PyMC, which NUTS does not need
+
+    for length, run in _runs(settings):
+        draws = gibbs.sample(spec, choices, run, length, jobs)
         diagnosis = diagnose(draws)
-        hopeless = diagnosis.r_hat > _HOPELESS_R_HAT and settings.draws * 2**attempt >= _LONG_RUN
-        if not diagnosis.problems or hopeless or attempt == settings.retries:
+        hopeless = diagnosis.r_hat > _HOPELESS_R_HAT and settings.draws * length >= _LONG_RUN
+        if hopeless or not _goes_on(diagnosis, settings, length, say):
             break
-        say(f"Sampling again for longer, since {'; '.join(diagnosis.problems)}.")
-        settings = replace(settings, tune=settings.tune * 3 // 2)
-        if diagnosis.diverging >= MOST_DIVERGING:
-            if rugged := diverged_before or diagnosis.diverging >= _CLIFFS:
-                say(_TOO_RUGGED)
-            settings = replace(settings, target_accept=1 - (1 - settings.target_accept) / 5)
-            diverged_before = True
     return draws, diagnosis
 
 
-def _sampler(rugged: bool) -> Callable[..., Draws]:
-    if not rugged:
-        return nuts.sample
-    from fitting.bayes import gibbs  # it loads PyMC, which NUTS does not need
+def _by_nuts(
+    spec: ModelSpec, choices: Choices, settings: Sampling, jobs: int, say: Callable[[str], None]
+) -> tuple[Draws, Diagnosis] | str:
+    """The result, or what is wrong with the likelihood if NUTS cannot sample it."""
+    can_hand_over = bool(spec.free())  # with levels alone the posterior is smooth, and has one peak
+    if can_hand_over:
+        trial = nuts.try_briefly(spec, choices, settings, jobs)
+        if nuts.has_stalled(trial):
+            return _RUGGED
+        if peaks.missed_a_peak(spec, choices, trial):
+            return _PEAKED
+    target = settings.target_accept
+    for length, run in _runs(settings):
+        draws = nuts.sample(spec, choices, replace(run, target_accept=target), length, jobs)
+        diagnosis = diagnose(draws)
+        diverged = diagnosis.diverging >= MOST_DIVERGING
+        if can_hand_over:
+            in_spite_of_small_steps = diverged and target > settings.target_accept
+            if settings.retries and (in_spite_of_small_steps or diagnosis.diverging >= _CLIFFS):
+                return _RUGGED
+            apart = diagnosis.r_hat > _MODES_R_HAT and settings.draws * length >= _LONG_RUN
+            if apart or peaks.missed_a_peak(spec, choices, draws):
+                return _PEAKED
+        if not _goes_on(diagnosis, settings, length, say):
+            break
+        target = 1 - (1 - target) / 5 if diverged else target
+    return draws, diagnosis
 
-    return gibbs.sample
+
+def _runs(settings: Sampling) -> Iterator[tuple[int, Sampling]]:
+    """How many times as long each run is, and its settings."""
+    for attempt in range(settings.retries + 1):
+        yield 2**attempt, replace(settings, seed=stream_key(settings.seed, attempt) >> 1)
+        settings = replace(settings, tune=settings.tune * 3 // 2)
+
+
+def _goes_on(
+    diagnosis: Diagnosis, settings: Sampling, length: int, say: Callable[[str], None]
+) -> bool:
+    if goes_on := bool(diagnosis.problems) and length < 2**settings.retries:
+        say(f"Sampling again for longer, since {'; '.join(diagnosis.problems)}.")
+    return goes_on

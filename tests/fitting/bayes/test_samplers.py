@@ -8,7 +8,7 @@ import pytest
 from scipy.special import logsumexp
 
 import arena
-from fitting.bayes import gibbs, nuts, sampling, versions
+from fitting.bayes import gibbs, nuts, peaks, sampling, versions
 from fitting.bayes.draws import Draws
 from fitting.bayes.scales import kernel_inputs
 from fitting.bayes.settings import sampling_settings
@@ -73,17 +73,23 @@ def test_draws_are_judged_in_words(draws, words):
     ("results", "retries", "expected", "sound"),
     [
         ([{"shift": 0.6}, {}], 5, [(nuts, 1, 0.9), (nuts, 2, 0.9)], True),
-        ([{"n_divergences": 9}] * 2, 1, [(nuts, 1, 0.9), (nuts, 2, 0.98)], False),
+        ([{"n_divergences": 9}, {"shift": 0.6}], 1, [(nuts, 1, 0.9), (nuts, 2, 0.98)], False),
         (
             [*[{"n_divergences": 9}] * 2, {}],
             5,
-            [(nuts, 1, 0.9), (nuts, 2, 0.98), (gibbs, 4, 0.996)],
+            [(nuts, 1, 0.9), (nuts, 2, 0.98), (gibbs, 1, 0.9)],
             True,
         ),
-        ([{"n_divergences": 40}, {}], 5, [(nuts, 1, 0.9), (gibbs, 2, 0.98)], True),
-        ([{"shift": 9}], 5, [(nuts, 1, 0.9)], False),
+        ([{"n_divergences": 40}, {}], 5, [(nuts, 1, 0.9), (gibbs, 1, 0.9)], True),
+        (
+            [{"shift": 3}, {"shift": 0.6}, {}],
+            5,
+            [(nuts, 1, 0.9), (gibbs, 1, 0.9), (gibbs, 2, 0.9)],
+            True,
+        ),
+        ([{"shift": 9}] * 2, 5, [(nuts, 1, 0.9), (gibbs, 1, 0.9)], False),
     ],
-    ids=["longer", "smaller-steps", "no-gradients", "cliffs", "different-modes"],
+    ids=["longer", "smaller-steps", "no-gradients", "cliffs", "different-modes", "hopeless"],
 )
 def test_sampling_goes_on_while_there_is_hope(monkeypatch, results, retries, expected, sound):
     model, runs = spec("fp"), []
@@ -94,7 +100,8 @@ def test_sampling_goes_on_while_there_is_hope(monkeypatch, results, retries, exp
 
     for sampler in (nuts, gibbs):
         monkeypatch.setattr(sampler, "sample", partial(sample, sampler))
-    monkeypatch.setattr(nuts, "is_too_rugged", lambda *arguments: False)
+    for module, name in ((nuts, "try_briefly"), (nuts, "has_stalled"), (peaks, "missed_a_peak")):
+        monkeypatch.setattr(module, name, lambda *arguments: False)
     settings = sampling_settings([model], None, {"retries": retries})
     _, diagnosis = sampling.sample_until_sound(model, None, settings, 1, print)
     assert (runs, not diagnosis.problems) == (expected, sound)
@@ -107,6 +114,7 @@ def test_one_stalled_chain_hands_the_fit_to_gibbs(monkeypatch, stalled, sampler)
     steps[1, :stalled] = 511
     trial = replace(made_up(), statistics={"n_steps": steps})
     monkeypatch.setattr(nuts, "sample", lambda *arguments: trial)
+    monkeypatch.setattr(peaks, "missed_a_peak", lambda *arguments: False)
     model, choices = spec("fp", "inspection"), dataset("inspection", subjects=2, trials=20).choices
     settings = sampling_settings([model], None, QUICK)
     assert sampling.sample_until_sound(model, choices, settings, 1, print)[0].sampler == sampler
