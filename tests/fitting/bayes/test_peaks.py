@@ -68,7 +68,7 @@ def test_gibbs_gives_each_peak_its_share_of_the_mass():
     # The prior is symmetric and all but flat across a peak, so the likelihood decides.
     mass = N_FIRST * logit - N_TRIALS * np.logaddexp(0, logit)
     expected = np.exp(logsumexp(mass[x > 0]) - logsumexp(mass))
-    settings = sampling_settings([model], None, {"tune": 300, "draws": 400})
+    settings = sampling_settings([model], None, {"tune": 300, "draws": 800})
     upper = (gibbs.sample(model, choices, settings, 1, 1).subjects[:, :, 0] > 0).astype(float)
     r_hat, ess, _ = versions.mixing(upper)
     assert 0.6 < expected < 0.8
