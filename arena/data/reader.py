@@ -89,9 +89,8 @@ def load(
     order = put_in_order(reading, people.number, moves.seat)
     recorded = reading.rows.filter(["payoff", "opponent_payoff"]).notna().any(axis=None)
     payoffs_checked = bool(recorded) and "opponent_choice" in reading.rows
-    reading.rows = reading.rows.drop(
-        columns=["trial", "payoff", "opponent_payoff"], errors="ignore"
-    )
+    spent = ["trial", "payoff", "opponent_payoff"]  # to free their memory
+    reading.rows = reading.rows.drop(columns=spent, errors="ignore")
     trials = _assemble(reading, game, moves, people, order)
     _note_doubts(reading, trials, people.number, order)
     for caution in reading.cautions:

@@ -172,14 +172,14 @@ def _typed(sheet: Sheet) -> pd.DataFrame:
             columns[name] = column.array
             continue
         columns[name], wrong = as_numbers(column)
-        if name == "rt_ms":
-            _refuse_thousands(sheet, column, columns[name])
         if wrong.any():
             at = int(wrong.argmax())
             raise InputError(
                 f"{sheet.name}, row {column.index[at]}: {column.name} is "
                 f"{shown(column.iloc[at])}, which is not a number."
             )
+        if name == "rt_ms":
+            _refuse_thousands(sheet, column, columns[name])
     if "rt_ms" in columns:
         milliseconds = columns.pop("rt_ms")
         if "rt" not in columns or "rt_ms" in sheet.asked:

@@ -17,6 +17,7 @@ import pytensor.tensor as pt
 
 from fitting.bayes.draws import Draws
 from fitting.bayes.landmarks import Landmarks
+from fitting.bayes.peaks import PeakSearch
 from fitting.bayes.scales import kernel_inputs
 from fitting.bayes.settings import Sampling, distribution
 from fitting.choices import Choices
@@ -49,7 +50,7 @@ class _Chains:
         pool: ThreadPoolExecutor,
         jobs: int,
     ) -> None:
-        self.spec, self.free = spec, spec.free()
+        self.spec, self.free, self.choices = spec, spec.free(), choices
         self.random = random = np.random.default_rng(settings.seed)
         self.kernels = [spec.kernels(level).likelihood for level in spec.levels()]
         n_chains, n_subjects = settings.chains, len(choices)
@@ -124,6 +125,13 @@ class _Chains:
 
     def _take(self, accepted: np.ndarray, subjects: np.ndarray, by_level: np.ndarray) -> None:
         self.subjects[accepted], self.by_level[accepted] = subjects[accepted], by_level[accepted]
+
+    def send_one_to_the_peaks(self) -> None:
+        """Put the first chain's subjects on the highest points that a wide search finds."""
+        group = self.group[_MEAN, 0], np.exp(self.group[_LOG_SPREAD, 0]), self.weights[0]
+        search = PeakSearch(self.spec, self.choices, *group)
+        self.subjects[0] = [search.from_afar(subject)[0] for subject in range(len(self.choices))]
+        self.by_level = self._likelihoods(self.subjects)
 
     def sweep(self, landmarks: Landmarks | None) -> None:
         if landmarks:
@@ -220,6 +228,8 @@ def _warm_up(chains: _Chains, n_sweeps: int) -> Landmarks:
     stretches: list[np.ndarray] = []
     for sweeps in np.array_split(range(n_sweeps), min(_STRETCHES, n_sweeps // _SHORTEST_STRETCH)):
         landmarks = Landmarks(stretches) if sweeps[0] >= n_sweeps / 2 else None
+        if len(stretches) == 1 and not landmarks:
+            chains.send_one_to_the_peaks()
         visited = []
         for sweep in sweeps:
             chains.adaptation = 2 / (10 + sweep) ** 0.5

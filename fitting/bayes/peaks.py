@@ -15,37 +15,53 @@ _DRAWS_SEEN = 512
 _HIGHER = 1.0  # nats
 
 
-def missed_a_peak(spec: ModelSpec, choices: Choices, draws: Draws) -> bool:
-    """Whether for some subject a search from afar climbs higher than one from the draws.
+class PeakSearch:
+    """Climbs a subject's posterior, with the group's means, spreads and level weights held."""
 
-    The group's parameters are held at their posterior means.
-    """
-    free, random = spec.free(), np.random.default_rng(0)
-    kernels = [spec.kernels(level).likelihood for level in spec.levels()]
-    mean, spread, weights = (
-        each.mean(axis=(0, 1)) for each in (draws.means, draws.spreads, draws.level_weights)
-    )
+    def __init__(
+        self,
+        spec: ModelSpec,
+        choices: Choices,
+        mean: np.ndarray,
+        spread: np.ndarray,
+        weights: np.ndarray,
+    ) -> None:
+        self._spec, self._free, self._choices = spec, spec.free(), choices
+        self._mean, self._spread, self._weights = mean, spread, weights
+        self._kernels = [spec.kernels(level).likelihood for level in spec.levels()]
+        self._random = np.random.default_rng(0)
 
-    def height(offsets: np.ndarray, codes: np.ndarray) -> np.ndarray:
-        inputs = kernel_inputs(spec, free, mean + spread * offsets).reshape(-1, kernels[0].n_inputs)
-        by_level = np.hstack([kernel.run(inputs, codes)[0] for kernel in kernels])
-        summed = log_sum_exp(by_level + np.log(weights), 1).reshape(offsets.shape[:-1])
-        return np.nan_to_num(summed - (offsets**2).sum(axis=-1) / 2, nan=-np.inf)
+    def _heights(self, subject: int, points: np.ndarray) -> np.ndarray:
+        codes = self._choices.codes[slice(*self._choices.starts[subject : subject + 2])]
+        inputs = kernel_inputs(self._spec, self._free, points.reshape(-1, len(self._free)))
+        by_level = np.hstack([kernel.run(inputs, codes)[0] for kernel in self._kernels])
+        prior = -(((points - self._mean) / self._spread) ** 2).sum(axis=-1) / 2
+        with np.errstate(all="ignore"):
+            summed = log_sum_exp(by_level + np.log(self._weights), 1)
+        return np.nan_to_num(summed.reshape(prior.shape) + prior, nan=-np.inf)
 
-    def summit(starts: np.ndarray, codes: np.ndarray) -> float:
-        points = starts[np.argsort(-height(starts, codes))[:_CLIMBERS]]
+    def climb(self, subject: int, starts: np.ndarray) -> tuple[np.ndarray, float]:
+        """The highest point that the best of `starts` lead to, and its log density."""
+        points = starts[np.argsort(-self._heights(subject, starts))[:_CLIMBERS]]
         for step in _STEPS:
-            tries = points + step * random.normal(size=(_TRIES_A_STEP, *points.shape))
-            tries[0] = points
-            heights = height(tries, codes)
+            noise = self._random.normal(size=(_TRIES_A_STEP, *points.shape))
+            noise[0] = 0
+            tries = points + step * self._spread * noise
+            heights = self._heights(subject, tries)
             points = tries[heights.argmax(axis=0), np.arange(len(points))]
-        return float(heights.max())
+        return points[heights.max(axis=0).argmax()], float(heights.max())
 
-    def has_missed_peak(subject: int) -> bool:
-        codes = choices.codes[slice(*choices.starts[subject : subject + 2])]
-        afar = summit(_WIDENING * random.normal(size=(_FIRST_TRIES, len(free))), codes)
-        drawn = (np.concatenate(draws.subjects[:, :, subject]) - mean) / spread
-        return afar > summit(drawn[:: -(-len(drawn) // _DRAWS_SEEN)], codes) + _HIGHER
+    def from_afar(self, subject: int) -> tuple[np.ndarray, float]:
+        noise = self._random.normal(size=(_FIRST_TRIES, len(self._free)))
+        return self.climb(subject, self._mean + _WIDENING * self._spread * noise)
 
-    with np.errstate(all="ignore"):
-        return any(map(has_missed_peak, range(len(choices))))
+
+def missed_a_peak(spec: ModelSpec, choices: Choices, draws: Draws) -> bool:
+    """Whether for some subject a search from afar climbs higher than one from the draws."""
+    group = (each.mean(axis=(0, 1)) for each in (draws.means, draws.spreads, draws.level_weights))
+    search, drawn = PeakSearch(spec, choices, *group), np.concatenate(draws.subjects)
+    drawn = drawn[:: -(-len(drawn) // _DRAWS_SEEN)]
+    return any(
+        search.from_afar(subject)[1] > search.climb(subject, drawn[:, subject])[1] + _HIGHER
+        for subject in range(len(choices))
+    )

@@ -157,7 +157,8 @@ def test_a_group_that_always_makes_one_choice_gives_finite_results():
 @pytest.mark.parametrize(
     ("model", "sampler"), [("chase", "NUTS"), ("tomk", "Metropolis within Gibbs")]
 )
-def test_each_subjects_level_is_reported(model, sampler):
+def test_each_subjects_level_is_reported(monkeypatch, model, sampler):
+    monkeypatch.setattr("fitting.bayes.peaks.missed_a_peak", lambda *arguments: False)
     trials = pd.concat(
         arena.play("rps", None, f"{model}:kappa={k},beta=4", subjects=2).assign(
             group="all", subject=lambda table, k=k: f"{k}-" + table.subject
