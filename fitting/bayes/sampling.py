@@ -116,8 +116,9 @@ def _by_nuts(
         diagnosis = diagnose(draws)
         diverged = diagnosis.diverging >= MOST_DIVERGING
         if can_hand_over:
-            in_spite_of_small_steps = diverged and target > settings.target_accept
-            if settings.retries and (in_spite_of_small_steps or diagnosis.diverging >= _CLIFFS):
+            can_shrink_steps = target == settings.target_accept and _can_retry(settings, length)
+            beyond_help = not can_shrink_steps or diagnosis.diverging >= _CLIFFS
+            if settings.retries and diverged and beyond_help:
                 return _RUGGED
             apart = diagnosis.r_hat > _MODES_R_HAT and settings.draws * length >= _LONG_RUN
             if apart or peaks.missed_a_peak(spec, choices, draws):
@@ -135,9 +136,13 @@ def _runs(settings: Sampling) -> Iterator[tuple[int, Sampling]]:
         settings = replace(settings, tune=settings.tune * 3 // 2)
 
 
+def _can_retry(settings: Sampling, length: int) -> bool:
+    return length < 2**settings.retries
+
+
 def _goes_on(
     diagnosis: Diagnosis, settings: Sampling, length: int, say: Callable[[str], None]
 ) -> bool:
-    if goes_on := bool(diagnosis.problems) and length < 2**settings.retries:
+    if goes_on := bool(diagnosis.problems) and _can_retry(settings, length):
         say(f"Sampling again for longer, since {'; '.join(diagnosis.problems)}.")
     return goes_on

@@ -80,6 +80,13 @@ def test_draws_are_judged_in_words(draws, words):
             [(nuts, 1, 0.9), (nuts, 2, 0.98), (gibbs, 1, 0.9)],
             True,
         ),
+        (
+            [{"shift": 0.6}, {"n_divergences": 9}, {}],
+            1,
+            [(nuts, 1, 0.9), (nuts, 2, 0.9), (gibbs, 1, 0.9)],
+            True,
+        ),
+        ([{"n_divergences": 9}], 0, [(nuts, 1, 0.9)], False),
         ([{"n_divergences": 40}, {}], 5, [(nuts, 1, 0.9), (gibbs, 1, 0.9)], True),
         (
             [{"shift": 3}, {"shift": 0.6}, {}],
@@ -89,7 +96,16 @@ def test_draws_are_judged_in_words(draws, words):
         ),
         ([{"shift": 9}] * 2, 5, [(nuts, 1, 0.9), (gibbs, 1, 0.9)], False),
     ],
-    ids=["longer", "smaller-steps", "no-gradients", "cliffs", "different-modes", "hopeless"],
+    ids=[
+        "longer",
+        "smaller-steps",
+        "no-gradients",
+        "diverges-in-the-last-run",
+        "no-retries",
+        "cliffs",
+        "different-modes",
+        "hopeless",
+    ],
 )
 def test_sampling_goes_on_while_there_is_hope(monkeypatch, results, retries, expected, sound):
     model, runs = spec("fp"), []
