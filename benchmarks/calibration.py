@@ -2,6 +2,8 @@
 
 Parameters are drawn from the prior, agents play the live employer, and each true value is ranked
 among posterior draws. If simulation, density and sampler agree, the ranks are uniform.
+
+python benchmarks/calibration.py [GROUPS]
 """
 
 import sys
@@ -15,7 +17,7 @@ from fitting.bayes import nuts
 from fitting.bayes.scales import kernel_inputs
 from fitting.bayes.settings import PRESETS, sampling_settings
 
-RUNS = int(sys.argv[1]) if sys.argv[1:] else 300
+RUNS = int(sys.argv[1]) if sys.argv[1:] else 1500
 SUBJECTS, TRIALS, KEPT, THIN, BINS = 16, 60, 50, 8, 10
 
 spec = model("influence", "inspection")
@@ -38,4 +40,4 @@ print(f"{RUNS} groups of {SUBJECTS} x {TRIALS} trials; {divergences} divergences
 names = [f"{p.name} {part}" for part in ("mean", "spread", "of a subject") for p in free]
 for name, column in zip(names, np.transpose(ranks), strict=True):
     counts = np.bincount(column * BINS // (2 * KEPT), minlength=BINS)
-    print(f"{name:<20}{counts}  uniform: p = {chisquare(counts).pvalue:.2f}")
+    print(f"{name:<20}{counts}  uniform: p = {chisquare(counts).pvalue:.3f}")
